@@ -1,0 +1,1 @@
+"""Plan and apply ServiceNow's A2A agents from YAML."""
