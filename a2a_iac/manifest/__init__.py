@@ -1,0 +1,1 @@
+"""YAML to validated models that remember their file and line."""
