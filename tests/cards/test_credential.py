@@ -1,0 +1,91 @@
+from urllib.parse import parse_qsl
+
+import pytest
+
+from a2a_iac.cards.credential import Credential, sign_in, suggest_auth
+from a2a_iac.findings import Refusal
+from tests.cards.samples import BEARER, KEY, OAUTH, card, levels, secured
+
+ENV = {"env": "KEY"}
+BEARER_AUTH = {"type": "api_key", "header": "Authorization", "scheme": "Bearer", "key": ENV}
+
+
+def oauth(url):
+    return Credential("oauth", secret="hush_hush", token_url=url, client_id="snow", scopes=("a", "b"))
+
+
+def refusal_of(http, credential):
+    with pytest.raises(Refusal) as refusal:
+        sign_in(http, credential)
+    assert levels(refusal.value.findings) == ["error auth-mismatch"]
+    assert "hush" not in str(refusal.value) and refusal.value.__context__ is None
+    return str(refusal.value)
+
+
+def test_keys(http):
+    assert sign_in(http, Credential()) == sign_in(http, Credential("oauth")) == {}
+    assert sign_in(http, Credential("api_key", "X-Key", secret="k")) == {"X-Key": "k"}
+    assert sign_in(http, Credential("api_key", "Authorization", "Bearer", "k")) == {
+        "Authorization": "Bearer k"
+    }
+
+
+@pytest.mark.parametrize("secret", ["hush\n", "hush\r\nX: y", "hushé", ""])
+def test_a_key_that_is_no_header_value(http, secret):
+    refusal_of(http, Credential("api_key", "X-Key", secret=secret))
+
+
+def test_client_credentials(http, site):
+    site.routes["/"] = (200, {"access_token": "t0k"})
+    assert sign_in(http, oauth(site.url)) == {"Authorization": "Bearer t0k"}
+    assert dict(parse_qsl(site.requests[0].body.decode())) == {
+        "grant_type": "client_credentials",
+        "client_id": "snow",
+        "client_secret": "hush_hush",
+        "scope": "a b",
+    }
+
+
+@pytest.mark.parametrize(
+    ("reply", "said"),
+    [
+        ((401, {"error": "invalid_client", "error_description": "hush_hush"}), "401 (invalid_client)"),
+        ((400, {"error": "hush_hush"}), "400"),
+        ((200, {"access_token": "hush\nhush"}), "no token"),
+        ((307, b"", {"Location": "/elsewhere"}), "307"),
+    ],
+)
+def test_token_refusals(http, site, reply, said):
+    site.routes["/"] = reply
+    assert said in refusal_of(http, oauth(site.url))
+    assert len(site.requests) == 1
+
+
+def test_dead_token_endpoint(http, dead_url):
+    assert "cannot reach" in refusal_of(http, oauth(dead_url))
+
+
+@pytest.mark.parametrize(
+    ("read", "auth"),
+    [
+        (card(), {"type": "none"}),
+        (secured(a=BEARER), BEARER_AUTH),
+        (secured(a={"type": "mutualTLS"}, b=KEY), {"type": "api_key", "header": "X-Key", "key": ENV}),
+        (
+            secured(a={**OAUTH, "flows": {"clientCredentials": {"tokenUrl": "https://a.io/{{x}}"}}}),
+            BEARER_AUTH,
+        ),
+        (
+            card(securitySchemes={"a": OAUTH}, securityRequirements=[{"schemes": {"a": {"list": ["run"]}}}]),
+            {
+                "type": "oauth",
+                "token_url": "https://id.acme.io/token",
+                "client_id": "servicenow",
+                "client_secret": ENV,
+                "scopes": ["run"],
+            },
+        ),
+    ],
+)
+def test_suggest_auth(read, auth):
+    assert suggest_auth(read, "KEY") == auth
