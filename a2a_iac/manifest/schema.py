@@ -1,0 +1,180 @@
+"""The JSON Schema for editors, and the reference page. Both come from the models."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from a2a_iac.manifest import limits
+from a2a_iac.manifest.expressions import FILTERS, METHODS
+from a2a_iac.manifest.files import KINDS
+from a2a_iac.manifest.models import INLINE, MODELS, SECTIONS, Entry, Environment, Stack
+from a2a_iac.manifest.values import BOOLEANS, CODES, KEY, SYNONYMS
+
+Schema = dict[str, Any]
+
+_REF = "#/$defs/"
+_TEMPLATE = {"type": "string", "pattern": r"\{[{%#]"}
+_NULL = {"type": "null"}
+
+
+def json_schema(environment: bool = False) -> Schema:
+    """For one manifest file, or one environment file, with every form that the loader accepts."""
+    strict = _strict(Environment if environment else Stack)
+    definitions = {name: _object(model) for name, model in strict.pop("$defs").items()}
+    schema = _object(strict)
+    del definitions[Entry.__name__]
+    definitions["Secret"] |= {"minProperties": 1}
+    if environment:
+        partial = {"type": ["object", "string", "null"]}
+        schema["properties"]["overrides"]["anyOf"][0] = {
+            "type": "object",
+            "properties": {
+                name: partial | {"description": Stack.model_fields[name].description}
+                for name in (*KINDS, "stack")
+            },
+            "additionalProperties": False,
+        }
+    else:
+        del schema["required"]
+        for section in SECTIONS.values():
+            schema["properties"][section]["anyOf"][0]["propertyNames"] = {"pattern": f"^{KEY.pattern}$"}
+    return schema | {
+        "$schema": "http://json-schema.org/draft-07/schema#",
+        "title": "a2a-iac environment" if environment else "a2a-iac manifest",
+        "description": Environment.__doc__ if environment else "One file of a stack's manifests.",
+        # An empty file is valid too.
+        "type": "object" if environment else ["object", "null"],
+        "patternProperties": {"^x-": {"description": "Ignored: a home for anchors."}},
+        "$defs": definitions,
+    }
+
+
+def _strict(model: type[Stack | Environment]) -> Schema:
+    """Pydantic's schema, with what the loader knows and the annotations do not say."""
+    schema = model.model_json_schema()
+    definitions = schema["$defs"]
+    definitions[Entry.__name__] = Entry.model_json_schema()
+    for definition in definitions.values():
+        for name in definition["properties"].keys() & {"ignore", "forbid"}:
+            definition["properties"][name]["items"] = {"enum": list(CODES)}
+    for owner, kinds in INLINE.items() if model is Stack else ():
+        properties = definitions[MODELS[owner].__name__]["properties"]
+        for kind in kinds:
+            forms = [{"type": "string"}, {"$ref": _REF + MODELS[kind].__name__}]
+            properties[kind] = {"anyOf": forms, "description": properties[kind]["description"]}
+    return schema
+
+
+def _object(model: Schema) -> Schema:
+    properties = {
+        name: {key: field[key] for key in ("description", "default") if field.get(key) is not None}
+        | _lenient(field, nullable=name not in model.get("required", ()))
+        for name, field in model["properties"].items()
+    }
+    return {key: value for key, value in model.items() if key != "title"} | {"properties": properties}
+
+
+def _lenient(field: Schema, nullable: bool = True) -> Schema:
+    return {"anyOf": [*_forms(field), _TEMPLATE, *([_NULL] if nullable else [])]}
+
+
+def _forms(field: Schema) -> list[Schema]:
+    if "anyOf" in field:
+        return [form for option in field["anyOf"] if option != _NULL for form in _forms(option)]
+    if "oneOf" in field:
+        return [*field["oneOf"], _spellings(["none", *field["discriminator"]["mapping"]])]
+    if "$ref" in field:
+        return [{"$ref": field["$ref"]}]
+    if choices := _choices(field):
+        words = ["false", "no", "off", "none"] if choices[0] is False else map(str, choices)
+        return [{"enum": choices}, _spellings(words)]
+    match field.get("type"):
+        case "boolean":
+            return [{"type": "boolean"}, _spellings(BOOLEANS)]
+        case "string":
+            # An editor reads `1.10` and `true` as a number and a boolean. The loader keeps their text.
+            return [{"type": ["string", "number", "boolean"]}]
+        case "array":
+            return [{"type": "array", "items": _lenient(field["items"])}, *_forms(field["items"])]
+    values = field["additionalProperties"]
+    return [{"type": "object", "additionalProperties": values is True or _lenient(values)}]
+
+
+def _choices(field: Schema) -> list[Any]:
+    return [field["const"]] if "const" in field else list(field.get("enum", []))
+
+
+def _spellings(choices: Iterable[str]) -> Schema:
+    """JSON Schema's patterns have no flag to ignore case."""
+    words = [word for choice in choices for word in (re.sub("[_-]", "", choice), *SYNONYMS.get(choice, ()))]
+    cased = ([f"[{c}{c.upper()}]" if c.isalpha() else c for c in word] for word in words)
+    return {"type": "string", "pattern": f"^({'|'.join('[ _.-]*'.join(word) for word in cased)})$"}
+
+
+def reference_page() -> str:
+    """Markdown tables of every key, and of the limits."""
+    stack, environment = _strict(Stack), _strict(Environment)
+    models = environment["$defs"] | stack["$defs"]
+    kinds = [model.__name__ for model in MODELS.values()]
+    parts = [name for name in stack["$defs"] if name not in (*kinds, "Entry", "Settings")]
+    own = [name for name in environment["$defs"] if name not in stack["$defs"]]
+    return "\n".join(
+        [
+            _table("## Manifest files", stack | {"description": "Each file may hold any of these sections."}),
+            _table("### Settings", models["Settings"]),
+            _table("### Keys of every kind", models["Entry"]),
+            *(_table(f"### {name}", models[name], Entry.model_fields) for name in kinds),
+            "## Parts of entries\n",
+            *(_table(f"### {name}", models[name]) for name in parts),
+            _table("## Environment files", environment),
+            *(_table(f"### {name}", models[name]) for name in own),
+            f"## Finding codes\n\n`ignore` and `policy.forbid` take {_code(CODES)}.\n",
+            "## Limits\n\n| What | At most |\n|---|---|",
+            *(f"| {what} | {limit} |" for what, limit in limits.DESCRIBED.items()),
+            f"\nTemplates have no statements but `if` and `raw`. Their filters are {_code(FILTERS)}.",
+            f"Their methods are {_code(METHODS)}.\n",
+        ]
+    )
+
+
+def _table(heading: str, model: Schema, without: Iterable[str] = ()) -> str:
+    rows = [
+        heading,
+        "",
+        model["description"],
+        "",
+        "| Key | Type | Default | Description |",
+        "|---|---|---|---|",
+    ]
+    for name, field in model["properties"].items():
+        if name not in without:
+            default = field.get("default")
+            if isinstance(default, dict):
+                default = default.get("type")
+            shown = "" if default in (None, "", []) else _code([default])
+            required = name in model.get("required", ())
+            rows.append(
+                f"| `{name}` | {_type(field)} | {'required' if required else shown} | {field['description']} |"
+            )
+    return "\n".join([*rows, ""])
+
+
+def _type(field: Schema) -> str:
+    if options := field.get("anyOf") or field.get("oneOf"):
+        return " or ".join(_type(option) for option in options if option != _NULL)
+    if "$ref" in field:
+        name = field["$ref"].removeprefix(_REF)
+        return f"[{name}](#{name.lower()})"
+    if choices := _choices(field):
+        return "[code](#finding-codes)" if choices == list(CODES) else _code(choices)
+    if field["type"] == "array":
+        return f"list of {_type(field['items'])}"
+    if field["type"] == "object":
+        values = field["additionalProperties"]
+        return "map" if values is True else f"map of {_type(values)}"
+    return "text" if field["type"] == "string" else str(field["type"])
+
+
+def _code(values: Iterable[Any]) -> str:
+    return ", ".join(f"`{value if isinstance(value, str) else json.dumps(value)}`" for value in values)

@@ -1,0 +1,85 @@
+"""Write manifests as a person would, such that loading them gives the same values back."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+
+from a2a_iac.manifest.models import Entry, Model, Stack
+
+_FLOW_WIDTH = 72
+_TAG = "tag:yaml.org,2002:"
+
+
+class Template(str):
+    """Text that `dump` leaves for the loader to render, such as "{{ sandbox_url }}/agents/demo"."""
+
+
+class _Dumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def choose_scalar_style(self) -> str:
+        style: str = super().choose_scalar_style()
+        value = getattr(self.event, "value", "")
+        return '"' if style == "'" and not re.search(r'["\\]', value) else style
+
+
+def dump(data: Mapping[str, Any]) -> str:
+    """YAML in which Jinja's syntax is escaped, so that text from a card or an instance is never rendered."""
+    text, spaced = "", False
+    for key, value in data.items():
+        node = yaml.MappingNode(f"{_TAG}map", [(_scalar(key), _node(value, 1))], flow_style=False)
+        section = yaml.serialize(node, Dumper=_Dumper, allow_unicode=True, width=2**30)
+        long = section.count("\n") > 1
+        text += ("\n" if text and (long or spaced) else "") + section
+        spaced = long
+    return text
+
+
+def plain(stack: Stack) -> dict[str, Any]:
+    """The stack as plain values, without those that are defaults."""
+    return {"version": stack.version, **_plain(stack)}
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Model):
+        given = {
+            name: _plain(getattr(value, name))
+            for name, field in type(value).model_fields.items()
+            if field.is_required() or getattr(value, name) != field.default
+        }
+        # The keys that every kind has come first in the models, and read best last.
+        return dict(sorted(given.items(), key=lambda item: item[0] in Entry.model_fields))
+    if isinstance(value, dict):
+        return {key: _plain(child) for key, child in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list) else value
+
+
+def _node(value: Any, depth: int) -> yaml.Node:
+    if isinstance(value, Mapping):
+        pairs = [(_scalar(str(key)), _node(child, depth + 1)) for key, child in value.items()]
+        # Sections and their entries take a line a key, which keeps later diffs small. A secret never does.
+        small = depth > 2 or (len(value) == 1 and value.keys() <= {"env", "file", "keep"} and depth > 1)
+        return yaml.MappingNode(f"{_TAG}map", pairs, flow_style=small and _fits(value))
+    if isinstance(value, list | tuple):
+        items = [_node(item, depth + 2) for item in value]
+        flat = not any(isinstance(item, Mapping) for item in value)
+        return yaml.SequenceNode(f"{_TAG}seq", items, flow_style=flat and _fits(value))
+    if not isinstance(value, str):
+        return yaml.representer.SafeRepresenter().represent_data(value)
+    return _scalar(
+        str(value) if isinstance(value, Template) else re.sub(r"\{+[{%#]", r"{{ '\g<0>' }}", value)
+    )
+
+
+def _fits(value: Any) -> bool:
+    shown = repr(value)
+    return len(shown) <= _FLOW_WIDTH and "\\n" not in shown
+
+
+def _scalar(text: str) -> yaml.ScalarNode:
+    # Only double quotes keep every character. A block that ends in blank lines would end the document.
+    block = "\n" in text.strip() and text.replace("\n", "").isprintable() and not text.endswith("\n\n")
+    return yaml.ScalarNode(f"{_TAG}str", text, style="|" if block else None if text.isprintable() else '"')
