@@ -1,0 +1,61 @@
+"""The schema as rows of sys_db_object, sys_dictionary and sys_choice."""
+
+from collections.abc import Iterator
+
+from .schema import Column, Row, Schema
+from .seeds import derived_id
+
+
+def dictionary_rows(schema: Schema) -> Iterator[Row]:
+    for name, table in schema.items():
+        yield _row(
+            "sys_db_object",
+            name,
+            name=name,
+            label=_label(name),
+            super_class=derived_id(f"sys_db_object {table.lineage[1]}") if table.lineage[1:] else "",
+            ws_access="true",
+            sys_scope=derived_id("$sn_aia") if name.startswith("sn_aia_") else "global",
+        )
+        # The row with no element describes the table itself.
+        yield _row("sys_dictionary", name, name=name, internal_type="collection", active="true")
+        # An inherited column is listed only under the table that defines it.
+        for column in table.own.values():
+            yield from _column_rows(name, column)
+
+
+def _column_rows(table: str, column: Column) -> Iterator[Row]:
+    yield _row(
+        "sys_dictionary",
+        f"{table}.{column.name}",
+        name=table,
+        element=column.name,
+        column_label=_label(column.name),
+        internal_type=column.type,
+        max_length=str(column.length),
+        reference=column.reference,
+        default_value=column.default,
+        choice="1" if column.choices else "",
+        mandatory=str("mandatory" in column.flags).lower(),
+        read_only=str("read_only" in column.flags).lower(),
+        active="true",
+    )
+    for sequence, value in enumerate(column.choices):
+        yield _row(
+            "sys_choice",
+            f"{table}.{column.name}.{value}",
+            name=table,
+            element=column.name,
+            value=value,
+            label=_label(value),
+            language="en",
+            sequence=str(sequence),
+        )
+
+
+def _row(table: str, key: str, /, **values: str) -> Row:
+    return {"sys_class_name": table, "sys_id": derived_id(f"{table} {key}"), **values}
+
+
+def _label(name: str) -> str:
+    return name.replace("_", " ").capitalize()
