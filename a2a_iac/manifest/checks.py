@@ -44,7 +44,11 @@ def check(project: Project, draft: Draft, used: Collection[str] | None) -> Itera
         entry_node = draft.nodes[address]
         node = entry_node.nearest(path)
         place = draft.places[address] if node is entry_node else node.place
-        yield replace(finding, address=address, place=place)
+        hint = finding.hint
+        if address in draft.added and finding.code == "manifest" and not path:
+            # An incomplete entry that only an override declares is most often a misspelt key.
+            hint = draft.suggest(address, hint, draft.added)
+        yield replace(finding, address=address, place=place, hint=hint)
 
 
 def _wrong(message: str, hint: str, *path: str) -> _Remark:

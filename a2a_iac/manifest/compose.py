@@ -1,6 +1,6 @@
 """Lay an environment's overrides over the manifests, and declare inline entries under their own kinds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass, field
 
 from a2a_iac.findings import Finding, did_you_mean, error
@@ -28,8 +28,8 @@ class Draft:
     def keys(self, kind: str) -> list[str]:
         return [address.partition(".")[2] for address in self.nodes if address.startswith(f"{kind}.")]
 
-    def suggest(self, address: str, otherwise: str, found: list[Finding]) -> str:
-        if len(found) >= limits.SUGGESTIONS:
+    def suggest(self, address: str, otherwise: str, suspects: Sized) -> str:
+        if len(suspects) >= limits.SUGGESTIONS:
             return otherwise
         kind, _, key = address.partition(".")
         return did_you_mean(key[:100], (other for other in self.keys(kind) if other != key), otherwise)

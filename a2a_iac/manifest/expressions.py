@@ -26,8 +26,9 @@ METHODS = (
     *("capitalize", "endswith", "get", "join", "lower", "lstrip", "removeprefix", "removesuffix", "replace"),
     *("rsplit", "rstrip", "split", "startswith", "strip", "title", "upper", "zfill"),
 )
-# Their result can be as large as their subject times their arguments.
+# Their result, or their time, can be as large as their subject times their arguments.
 _MULTIPLYING = {"*", "%", "center", "format", "indent", "join", "replace", "zfill"}
+_MULTIPLYING |= {"lstrip", "rsplit", "rstrip", "strip", "trim"}
 
 
 class _Exhausted(Exception):
@@ -59,7 +60,10 @@ class Evaluator(ImmutableSandboxedEnvironment):
             values = {name: self._lookup(name) for name in uses}
             return self._run(tree, values)
         except _Exhausted:
-            message = f"templates would handle more than {limits.TEMPLATE_WORK:,} characters."
+            message = (
+                f"too much template work: the limits are {limits.TEMPLATE_STEP:,} characters in one step, "
+                f"and {limits.TEMPLATE_WORK:,} in all."
+            )
             hint = "Simplify this expression, or put its result in a variable."
             raise Refusal(error("manifest", message, hint, place=place)) from None
 
@@ -67,7 +71,9 @@ class Evaluator(ImmutableSandboxedEnvironment):
         if len(source) > limits.TEMPLATE_SOURCE:
             message = f"the template is longer than {limits.TEMPLATE_SOURCE:,} characters."
             raise Mistake(message, "Move its text into variables.")
-        self._charge(2000 + 100 * len(source))
+        # Compiling is the slow part.
+        self._work += 2000 + 100 * len(source)
+        self._charge(0)
         try:
             tree = self.parse(source)
             statements = list(tree.find_all(nodes.Stmt))
@@ -170,7 +176,7 @@ class Evaluator(ImmutableSandboxedEnvironment):
 
     def _charge(self, work: int) -> None:
         self._work += work
-        if self._work > limits.TEMPLATE_WORK:
+        if work > limits.TEMPLATE_STEP or self._work > limits.TEMPLATE_WORK:
             raise _Exhausted
 
 

@@ -8,6 +8,7 @@ VALUE_SIZE = 40
 """What each value counts towards EXPANDED_SIZE besides its text, since even an empty one takes work."""
 TEMPLATE_SOURCE = 20_000
 TEMPLATE_OUTPUT = 100_000
+TEMPLATE_STEP = 1_000_000
 TEMPLATE_WORK = 25_000_000
 """Characters that one environment's expressions may handle in all. Compiling one counts about 5,000."""
 SUGGESTIONS = 50
@@ -21,6 +22,7 @@ DESCRIBED = {
     ),
     "One expression, or one value with `{% if %}`": f"{TEMPLATE_SOURCE:,} characters",
     "Text that templates add to one value": f"{TEMPLATE_OUTPUT:,} characters",
+    "Work of one operator, filter or method": f"{TEMPLATE_STEP:,} characters handled",
     "Work of all expressions in one environment": (
         f"{TEMPLATE_WORK:,} characters handled: about 5,000 different expressions, bare variables aside"
     ),

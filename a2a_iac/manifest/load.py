@@ -61,9 +61,10 @@ def load_projects(root: Path, env: str | None, variables: Mapping[str, str] = {}
         projects.append(project)
         for finding in errors(project.findings):
             held.setdefault(finding, []).append(name)
-    parsing = {(finding.place, finding.message) for finding in found}
+    # A value that could not be parsed is reported already, and fails again where it is used.
+    unparsed = {finding.place for finding in found}
     for finding, where in held.items():
-        if (finding.place, finding.message) not in parsing:
+        if finding.place not in unparsed:
             only = f"{finding.message.removesuffix('.')} (in {', '.join(where)})."
             found.append(finding if len(where) == len(projects) else replace(finding, message=only))
     if found:

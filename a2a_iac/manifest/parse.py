@@ -21,6 +21,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _TAGS = {"!", *(f"tag:yaml.org,2002:{tag}" for tag in ("str", "int", "float", "bool", "null", "map", "seq"))}
 _UNQUOTED = "a template without quotes reads as a YAML map."
+_TOO_DEEP = (f"nested more than {limits.NESTING} levels deep.", "Look for brackets that are not closed.")
 _QUOTE_IT = 'Put the whole value in quotes: "{{ name }}/path".'
 
 
@@ -51,7 +52,8 @@ def _syntax_error(problem: yaml.MarkedYAMLError, content: bytes, file: str) -> F
     # str(problem) quotes the source line, which may hold a secret.
     mark, start = problem.problem_mark, problem.context_mark
     number, column = (mark.line, mark.column) if mark else (0, 0)
-    line = b"".join(content.split(b"\n", number + 1)[number : number + 1]).replace(b"\0", b"")
+    *before, line = content.split(b"\n", number + 1)[: number + 1]
+    line = line.replace(b"\0", b"")
     message = f"invalid YAML: {problem.problem}."
     if start and start.line != number:
         message = f"invalid YAML: {problem.problem} {problem.context} that starts on line {start.line + 1}."
@@ -60,6 +62,14 @@ def _syntax_error(problem: yaml.MarkedYAMLError, content: bytes, file: str) -> F
         message, hint = "YAML does not allow a tab here.", "Indent with spaces."
     elif re.match(rb"[^\"']*\{[{%]", line):
         message, hint = _UNQUOTED, _QUOTE_IT
+    elif line.startswith(b"```"):
+        message, hint = "a Markdown fence is not YAML.", "Remove the lines of backticks."
+    elif ":\N{NO-BREAK SPACE}".encode() in b"".join([*before[-1:], line]):
+        message = "a no-break space follows a colon, on this line or the one above."
+        hint = "Retype it as an ordinary space. Text copied from a web page often has them."
+    elif "nesting depth" in str(problem.problem):
+        # Newer builds of libyaml look far enough ahead to meet their own limit first.
+        message, hint = _TOO_DEEP
     elif "escape" in str(problem.problem) or "hexdecimal" in str(problem.problem):
         hint = "A backslash is special inside double quotes: use single quotes, or forward slashes."
     return error("manifest", message, hint, place=f"{file}:{number + 1}:{column + 1}")
@@ -142,8 +152,7 @@ class _Reader:
     def count(self, size: int, depth: int, place: str) -> None:
         self.size += size
         if depth > limits.NESTING:
-            message = f"nested more than {limits.NESTING} levels deep."
-            raise Refusal(error("manifest", message, "Look for brackets that are not closed.", place=place))
+            raise Refusal(error("manifest", *_TOO_DEEP, place=place))
         if self.size > limits.EXPANDED_SIZE:
             raise Refusal(too_large(place))
 

@@ -25,6 +25,8 @@ def json_schema(environment: bool = False) -> Schema:
     schema = _object(strict)
     del definitions[Entry.__name__]
     definitions["Secret"] |= {"minProperties": 1}
+    definitions["Flag"] = {"anyOf": [{"type": "boolean"}, _spellings(BOOLEANS)]}
+    definitions["Code"] = {"anyOf": [{"enum": list(CODES)}, _spellings(CODES)]}
     if environment:
         partial = {"type": ["object", "string", "null"]}
         schema["properties"]["overrides"]["anyOf"][0] = {
@@ -86,12 +88,14 @@ def _forms(field: Schema) -> list[Schema]:
         return [*field["oneOf"], _spellings(["none", *field["discriminator"]["mapping"]])]
     if "$ref" in field:
         return [{"$ref": field["$ref"]}]
+    if _choices(field) == list(CODES):
+        return [{"$ref": f"{_REF}Code"}]
     if choices := _choices(field):
         words = ["false", "no", "off", "none"] if choices[0] is False else map(str, choices)
         return [{"enum": choices}, _spellings(words)]
     match field.get("type"):
         case "boolean":
-            return [{"type": "boolean"}, _spellings(BOOLEANS)]
+            return [{"$ref": f"{_REF}Flag"}]
         case "string":
             # An editor reads `1.10` and `true` as a number and a boolean. The loader keeps their text.
             return [{"type": ["string", "number", "boolean"]}]
@@ -153,10 +157,8 @@ def _table(heading: str, model: Schema, without: Iterable[str] = ()) -> str:
             if isinstance(default, dict):
                 default = default.get("type")
             shown = "" if default in (None, "", []) else _code([default])
-            required = name in model.get("required", ())
-            rows.append(
-                f"| `{name}` | {_type(field)} | {'required' if required else shown} | {field['description']} |"
-            )
+            shown = "required" if name in model.get("required", ()) else shown
+            rows.append(f"| `{name}` | {_type(field)} | {shown} | {field['description']} |")
     return "\n".join([*rows, ""])
 
 

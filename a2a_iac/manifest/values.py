@@ -33,7 +33,7 @@ SYNONYMS = {
     "roles": ("role", "specificroles", "userswithspecificroles", "userswithspecifiedroles"),
     "authenticated": ("anyauthenticateduser", "authenticatedusers"),
     "panel": ("nowassistpanel", "servicenowottopanel", "ottopanel"),
-    "chat": ("chatassistant", "chatassistants", "virtualagent"),
+    "chat": ("chatassistant", "chatassistants", "servicenowottochatassistants", "virtualagent"),
 }
 """Other words for a choice, mostly the wizard's, in lower case and without separators."""
 

@@ -109,8 +109,7 @@ class Scope:
 
     def _evaluated(self, source: str, place: str) -> Node:
         result = _node(self._evaluator.evaluate(source, place))
-        if isinstance(result.value, str):
-            _check_growth(len(result.value), source)
+        _check_growth(result.size - limits.VALUE_SIZE, source)
         return result
 
     @cached_property
