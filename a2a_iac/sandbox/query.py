@@ -98,7 +98,8 @@ def _follow(instance: Instance, steps: Steps, operator: str, value: str) -> Cond
     if not rest:
         return _compare(instance, column, operator, value)
     inner = _follow(instance, rest, operator, value)
-    sql = f"{column_sql(column)} IN (SELECT sys_id FROM {rest[0][0].family} WHERE {inner.sql})"
+    # The plus drops sys_id's text affinity, which would rule out the reference's index.
+    sql = f"{column_sql(column)} IN (SELECT +sys_id FROM {rest[0][0].family} WHERE {inner.sql})"
     if operator == "ISEMPTY":
         sql += f" OR {column_sql(column)} = ''"
     return Condition(sql, inner.parameters)

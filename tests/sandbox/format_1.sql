@@ -1,0 +1,4 @@
+-- Part of a data file as format 1 wrote it. Never regenerate this: later versions must still open it.
+PRAGMA user_version = 1;
+CREATE TABLE discovery_credentials (sys_id TEXT PRIMARY KEY COLLATE NOCASE, class TEXT NOT NULL, data TEXT NOT NULL);
+INSERT INTO "discovery_credentials" VALUES('7170559d8f304a5298c77bfec7ad2884','api_key_credentials','{"name":"Advisor key","active":"true","applies_to":"all","order":"100","application":"global","lookup_key":"credential_id","credential_store_type":"other","use_high_security":"false","sys_id":"7170559d8f304a5298c77bfec7ad2884","sys_created_on":"2027-01-02 19:28:24","sys_created_by":"hand","sys_updated_on":"2027-01-02 19:28:24","sys_updated_by":"hand","sys_mod_count":"0","sys_class_name":"api_key_credentials","api_key":"sandbox:kGK3hxZQUtk-ji6noY08lV0zzGmzr0w="}');
