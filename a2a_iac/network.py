@@ -21,7 +21,9 @@ def _trust() -> ssl.SSLContext:
         ) from None
 
 
-def open_client(timeout: float, *, sandbox_port: int | None = None, cookies: bool = False) -> httpx.Client:
+def open_client(
+    timeout: float | httpx.Timeout, *, sandbox_port: int | None = None, cookies: bool = False
+) -> httpx.Client:
     """A client that follows no redirect. `sandbox_port` is where SANDBOX_HOST answers in this run."""
 
     def to_sandbox(request: httpx.Request) -> None:

@@ -1,0 +1,61 @@
+"""One signed-in instance."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from threading import BoundedSemaphore
+
+from a2a_iac.network import open_client
+from a2a_iac.servicenow.calls import Call, Record, Reply, flatten
+from a2a_iac.servicenow.elevation import ElevatedSession
+from a2a_iac.servicenow.queries import Answer, Query
+from a2a_iac.servicenow.reading import get_all, read
+from a2a_iac.servicenow.wire import LANES, TIMEOUT, SignIn, Wire
+from a2a_iac.servicenow.writing import Write, Writer
+
+PREFERENCES = "sys_user_preference"
+
+
+def unchecked() -> None:
+    """The `check` of a call that nothing should hold back."""
+
+
+class Client(ExitStack):
+    def __init__(self, url: str, sign_in: SignIn, sandbox_port: int | None = None) -> None:
+        super().__init__()
+        self.url, self.sandbox_port = url, sandbox_port
+        self._lanes = BoundedSemaphore(LANES)
+        self.wire = self._wire(sign_in, cookies=False)
+        self._writer = Writer(self.wire, None)
+        self._user: Record | None = None
+
+    def _wire(self, sign_in: SignIn, *, cookies: bool) -> Wire:
+        http = self.enter_context(open_client(TIMEOUT, sandbox_port=self.sandbox_port, cookies=cookies))
+        return Wire(self.url, http, sign_in, self._lanes)
+
+    def elevate(self, session: ElevatedSession) -> None:
+        wire = self._wire(session, cookies=True)
+        session.headers(wire)
+        self._writer = Writer(self.wire, wire)
+
+    def read(self, queries: Sequence[Query], check: Callable[[], None] = unchecked) -> list[Answer]:
+        return read(self.wire, queries, check)
+
+    def write(
+        self,
+        writes: Sequence[Write],
+        take: Callable[[int, Reply], None],
+        check: Callable[[], None] = unchecked,
+    ) -> None:
+        self._writer.send(writes, check, take)
+
+    def write_one(self, write: Write) -> Reply:
+        replies: list[Reply] = []
+        self.write([write], lambda _, reply: replies.append(reply))
+        return replies[0]
+
+    def user(self) -> Record:
+        """`user_name` and `user_sys_id`; empty where this undocumented call is not served."""
+        if self._user is None:
+            [reply] = get_all(self.wire, [Call("GET", "/api/now/ui/user/current_user")], unchecked)
+            self._user = flatten(reply.result) if isinstance(reply.result, dict) else {}
+        return self._user

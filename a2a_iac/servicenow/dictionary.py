@@ -1,0 +1,115 @@
+"""The instance's own account of its tables, columns and choices."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+
+from a2a_iac.servicenow.calls import Record
+from a2a_iac.servicenow.client import Client
+from a2a_iac.servicenow.queries import Query
+
+# Read with the first round, to save a second one; any other parent is followed when it turns up.
+_USUAL_PARENTS = ("sys_metadata", "sys_connection", "discovery_credentials", "inbound_auth_profile")
+_COLUMN = ("name", "element", "internal_type", "max_length", "reference", "choice")
+# Types whose max_length limits what is stored. For others it only sizes a form field, or is nominal.
+_BOUNDED = ("string", "string_full_utf8", "translated_text", "translated_field", "url", "json", "password2")
+
+
+@dataclass(frozen=True)
+class Column:
+    type: str
+    length: int | None
+    reference: str
+    choices: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    tables: Mapping[str, Mapping[str, Column]] = field(default_factory=dict)
+    """Inherited columns included."""
+    gap: str = ""
+    """Why it may be incomplete, in which case a missing column proves nothing."""
+
+    def column(self, table: str, name: str) -> Column | None:
+        return self.tables.get(table, {}).get(name)
+
+    def lacks(self, table: str, name: str) -> bool:
+        return not self.gap and table in self.tables and name not in self.tables[table]
+
+    def link(self, table: str, target: str) -> str | None:
+        """The one column of `table` that refers to `target`, for links whose name no source gives."""
+        names = [name for name, column in self.tables.get(table, {}).items() if column.reference == target]
+        return names[0] if len(names) == 1 else None
+
+    def fit(self, table: str, name: str, text: str, otherwise: int = 40) -> str:
+        """Shorten a label that a2a-iac makes up itself."""
+        column = self.column(table, name)
+        return text[: column.length if column else otherwise].rstrip()
+
+
+def read_dictionary(client: Client, tables: Collection[str]) -> Dictionary:
+    objects: dict[str, Record] = {}
+    entries: list[Record] = []
+    options: list[Record] = []
+    names, gap = tuple({*tables, *_USUAL_PARENTS}), ""
+    while names:
+        found, columns, choices = client.read(
+            [
+                Query("sys_db_object", "name", names, ("super_class",)),
+                Query("sys_dictionary", "name", names, _COLUMN),
+                Query("sys_choice", "name", names, ("element", "value", "inactive")),
+            ]
+        )
+        gap = gap or found.gap or columns.gap
+        objects |= {record["sys_id"]: record for record in found.records}
+        entries += columns.records
+        options += [] if choices.gap else choices.records
+        parents = {record.get("super_class", "") for record in objects.values()} - {"", *objects}
+        [more] = client.read([Query("sys_db_object", "sys_id", tuple(parents), ("name", "super_class"))])
+        gap = gap or more.gap
+        objects |= {record["sys_id"]: record for record in more.records}
+        names = tuple(record["name"] for record in more.records if "name" in record)
+    if not entries or any("element" not in entry for entry in entries):
+        return Dictionary(gap=gap or "it lists no columns")
+    return Dictionary(_assemble(tables, objects, entries, options), gap)
+
+
+def _assemble(
+    tables: Collection[str], objects: Mapping[str, Record], entries: list[Record], options: list[Record]
+) -> dict[str, dict[str, Column]]:
+    names = {sys_id: record.get("name", "") for sys_id, record in objects.items()}
+    parents = {record.get("name"): names.get(record.get("super_class", "")) for record in objects.values()}
+    own, values = defaultdict(list), defaultdict(set)
+    for entry in entries:
+        own[entry["name"]].append(entry)
+    for option in options:
+        if option.get("inactive") != "true":
+            values[option["name"], option.get("element")].add(option.get("value", ""))
+    result: dict[str, dict[str, Column]] = {}
+    for table in tables:
+        chain = [table]
+        while (parent := parents.get(chain[-1])) and parent not in chain:
+            chain.append(parent)
+        for entry in (entry for name in reversed(chain) for entry in own[name] if entry["element"]):
+            kind, length, target = (
+                entry.get(key, "") for key in ("internal_type", "max_length", "reference")
+            )
+            # Choice mode 2 only suggests values.
+            listed = () if entry.get("choice") == "2" else (values[name, entry["element"]] for name in chain)
+            result.setdefault(table, {})[entry["element"]] = Column(
+                kind,
+                int(length) or None if length.isdecimal() and kind in _BOUNDED else None,
+                names.get(target, target),
+                frozenset().union(*listed),
+            )
+    return result
+
+
+def referring_columns(client: Client, tables: Collection[str]) -> list[tuple[str, str, str]]:
+    """(table, column, target) for every reference to these tables that the dictionary shows."""
+    [answer] = client.read([Query("sys_dictionary", "reference", tuple(tables), _COLUMN)])
+    return [
+        (entry["name"], entry["element"], entry["reference"])
+        for entry in answer.records
+        if entry.get("internal_type") == "reference" and entry.get("name") and entry.get("element")
+    ]

@@ -1,0 +1,82 @@
+"""A signed-in session that has elevated its own security_admin role: the only REST way to write an ACL."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import httpx
+
+from a2a_iac.findings import Refusal, error
+from a2a_iac.servicenow.backoff import ATTEMPTS, pause
+from a2a_iac.servicenow.sign_in import json_object
+from a2a_iac.servicenow.wire import Wire, explain
+
+ROLE = "security_admin"
+_ROLES = "/api/now/ui/impersonate/role"
+
+
+class ElevatedSession:
+    can_lock_out = False
+    hint = (
+        f"The `elevation` account needs a local password, the {ROLE} role and no MFA, and must not be "
+        "web-service-only. Or remove `elevation`, and import the ACLs as an update set."
+    )
+
+    def __init__(self, username: str, password: str) -> None:
+        self.username, self._password = username, password
+        self._headers: Mapping[str, str] = {}
+
+    def headers(self, wire: Wire) -> Mapping[str, str]:
+        if not self._headers:
+            self._headers = self._sign_in(wire)
+            self._request(wire, "POST", _ROLES, json={"roles": ROLE}, headers=self._headers)
+            if self.lapsed(wire):
+                raise self._refusal(f"the instance did not grant {ROLE}")
+        return self._headers
+
+    def renew(self, refused: Mapping[str, str]) -> bool:
+        self._headers = {}
+        return True
+
+    def lapsed(self, wire: Wire) -> bool:
+        result = json_object(self._request(wire, "GET", _ROLES, headers=self._headers)).get("result")
+        return not (isinstance(result, dict) and ROLE in (result.get("activeRoles") or ()))
+
+    def _sign_in(self, wire: Wire) -> Mapping[str, str]:
+        wire.http.cookies.clear()
+        form = {
+            "sysparm_type": "login",
+            "user_name": self.username,
+            "user_password": self._password,
+            "ni.nolog.user_password": "true",
+        }
+        login = self._request(wire, "POST", "/angular.do?sysparm_type=view_form.login", data=form)
+        status = json_object(login).get("status")
+        if status == "mfa_code_required":
+            raise self._refusal("the account needs an MFA code")
+        if status == "error" or login.is_error:
+            raise self._refusal("the sign-in was refused")
+        # This call answers 401 by design, and hands over the CSRF token as it does so.
+        token = self._request(wire, "POST", "/angular.do?sysparm_type=get_user").headers.get(
+            "X-UserToken-Response"
+        )
+        if not token:
+            raise self._refusal("the instance gave no session token")
+        return {"X-UserToken": token, "Accept": "application/json"}
+
+    def _request(self, wire: Wire, method: str, path: str, **options: Any) -> httpx.Response:
+        cause, wait = "", ""
+        for attempt in range(ATTEMPTS):
+            if attempt:
+                pause(attempt - 1, int(wait) if wait.isdecimal() else 0)
+            try:
+                response = wire.request(method, path, **options)
+            except httpx.HTTPError as problem:
+                cause = explain(problem)
+                continue
+            if response.status_code != 429 and not response.is_server_error:
+                return response
+            cause, wait = f"HTTP {response.status_code}", response.headers.get("retry-after", "")
+        raise self._refusal(cause)
+
+    def _refusal(self, cause: str) -> Refusal:
+        return Refusal(error("elevation", f'cannot elevate as "{self.username}": {cause}.', self.hint))

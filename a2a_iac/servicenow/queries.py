@@ -1,0 +1,73 @@
+"""Turn "this column has one of these values" into encoded queries in which no value can act as syntax."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from urllib.parse import quote
+
+from a2a_iac.servicenow.calls import Call, Record
+
+PAGE = 1000
+# The instance answers 414 above about 8,192 bytes; the rest is for the path and the column list.
+_TERM_BYTES = 5000
+# Nothing reliably escapes these, and the instance evaluates `javascript:`.
+_SYNTAX = re.compile(r"[\^,\x00-\x1f\x7f]|javascript\s*:|^\s|\s$", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Query:
+    table: str
+    column: str
+    values: tuple[str, ...]
+    fields: tuple[str, ...]
+    """Empty for every column."""
+    prefix: bool = False
+    newest: int = 0
+    """Read only so many of the latest rows."""
+
+    def terms(self) -> Iterator[str]:
+        if self.prefix:
+            yield from (f"{self.column}STARTSWITH{value}" for value in self.values)
+            return
+        chunk: list[str] = []
+        size = 0
+        for value in self.values:
+            if _SYNTAX.search(value):
+                # Ask more widely, by the longest harmless piece; `keeps` narrows it again.
+                piece = max((piece.strip() for piece in _SYNTAX.split(value)), key=len)
+                yield f"{self.column}LIKE{piece[:100]}" if piece else f"{self.column}ISNOTEMPTY"
+                continue
+            cost = 3 + (len(value) if value.isascii() and value.isalnum() else len(quote(value, safe="")))
+            if chunk and size + cost > _TERM_BYTES:
+                yield f"{self.column}IN{','.join(chunk)}"
+                chunk, size = [], 0
+            chunk.append(value)
+            size += cost
+        if chunk:
+            yield f"{self.column}IN{','.join(chunk)}"
+
+    def page(self, term: str, offset: int) -> Call:
+        order = "ORDERBYDESCsys_created_on" if self.newest else "ORDERBYsys_id"
+        url = (
+            f"/api/now/table/{self.table}?sysparm_query={quote(f'{term}^{order}', safe='')}"
+            f"&sysparm_limit={self.newest or PAGE}&sysparm_offset={offset}"
+            "&sysparm_exclude_reference_link=true&sysparm_suppress_pagination_header=true"
+        )
+        fields = ",".join(dict.fromkeys(("sys_id", self.column, *self.fields)))
+        return Call("GET", f"{url}&sysparm_fields={quote(fields, safe=',')}" if self.fields else url)
+
+    def keeps(self, records: list[Record]) -> list[Record]:
+        """The instance drops a filter that it does not understand, so apply it again. Case is ignored."""
+        wanted = {value.casefold() for value in self.values}
+        if self.prefix:
+            starts = tuple(wanted)
+            return [record for record in records if record.get(self.column, "").casefold().startswith(starts)]
+        return [record for record in records if record.get(self.column, "").casefold() in wanted]
+
+
+@dataclass
+class Answer:
+    records: list[Record] = field(default_factory=list)
+    no_table: bool = False
+    gap: str = ""
+    """Why the records may not be all that there are: a refusal, hidden rows or a hidden column."""

@@ -1,0 +1,96 @@
+"""Send one request to the instance: signed in, within the limit on concurrency, and with an eye on its clock."""
+
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import nullcontext, suppress
+from email.utils import parsedate_to_datetime
+from threading import BoundedSemaphore, Lock
+from typing import Any, Protocol
+
+import httpx
+
+from a2a_iac.findings import Refusal, error
+from a2a_iac.servicenow.calls import Call, Reply, interpret
+
+# An instance serves all its integrations from four threads a node.
+LANES = 4
+# Above the platform's 60-second quota, so a call that timed out here is no longer running there.
+TIMEOUT = httpx.Timeout(75, connect=10)
+
+log = logging.getLogger(__name__)
+
+
+class SignIn(Protocol):
+    @property
+    def can_lock_out(self) -> bool:
+        """Repeated failures could lock the account, so the first request goes alone."""
+
+    @property
+    def hint(self) -> str:
+        """The cure for a refused sign-in."""
+
+    def headers(self, wire: "Wire") -> Mapping[str, str]: ...
+
+    def renew(self, refused: Mapping[str, str]) -> bool:
+        """Forget the headers that were refused; say whether new ones can be had."""
+
+
+class Wire:
+    def __init__(self, url: str, http: httpx.Client, sign_in: SignIn, lanes: BoundedSemaphore) -> None:
+        self.url, self.http, self.sign_in, self.lanes = url, http, sign_in, lanes
+        self.batching = True
+        self._proven = not sign_in.can_lock_out
+        self._first = Lock()
+        self._rejected: Refusal | None = None
+        self._clock = time.time() - time.monotonic()
+
+    def now(self) -> float:
+        """The time on the instance."""
+        return self._clock + time.monotonic()
+
+    def request(self, method: str, path: str, **options: Any) -> httpx.Response:
+        with self.lanes:
+            response = self.http.request(method, self.url + path, **options)
+        with suppress(KeyError, ValueError):
+            self._clock = parsedate_to_datetime(response.headers["date"]).timestamp() - time.monotonic()
+        log.debug("%s %s: %s", method, path.partition("?")[0], response.status_code)
+        return response
+
+    def send(self, call: Call) -> Reply:
+        with nullcontext() if self._proven else self._first:
+            if self._rejected:
+                raise self._rejected
+            if call.batch and not self.batching:
+                return Reply("unsent", message="Batch is off")
+            headers = self.sign_in.headers(self)
+            reply = self._send(call, headers)
+            if reply.status == 401 and self.sign_in.renew(headers):
+                reply = self._send(call, self.sign_in.headers(self))
+            # Sign-in policies are set for each API, so a 401 from Batch alone settles nothing.
+            if call.batch and (reply.state == "refused" or reply.status == 401):
+                self.batching = False
+                return Reply("unsent", message="Batch is off")
+            if reply.status == 401:
+                message = f"{self.url} refused the sign-in ({reply.message})."
+                self._rejected = Refusal(error("sign-in", message, self.sign_in.hint))
+                raise self._rejected
+            self._proven = True
+            return reply
+
+    def _send(self, call: Call, signed: Mapping[str, str]) -> Reply:
+        headers = {"Accept": "application/json", "Content-Type": "application/json", **signed}
+        try:
+            response = self.request(call.method, call.url, json=call.body, headers=headers)
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as problem:
+            return Reply("unsent", message=explain(problem))
+        except httpx.HTTPError as problem:
+            return Reply("unknown", message=explain(problem))
+        return interpret(call, response.status_code, response.headers, response.content)
+
+
+def explain(problem: httpx.HTTPError) -> str:
+    """Only connection errors are quoted: others can repeat a header's value."""
+    if isinstance(problem, httpx.ConnectError | httpx.ProxyError):
+        return f"cannot connect: {problem}"
+    return f"no answer ({type(problem).__name__})"

@@ -1,0 +1,144 @@
+"""Send independent writes in batches that stay far below the instance's 30-second cut-off."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from math import ceil
+from threading import Lock
+from urllib.parse import quote
+
+from a2a_iac.findings import Refusal
+from a2a_iac.servicenow.backoff import ATTEMPTS, pause
+from a2a_iac.servicenow.batch import send_together
+from a2a_iac.servicenow.calls import Call, Reply
+from a2a_iac.servicenow.elevation import ElevatedSession
+from a2a_iac.servicenow.wire import LANES, Wire
+
+_BATCH_SECONDS = 9
+_MOST_IN_A_BATCH = 100
+# Until a write has been timed, assume the figure in ServiceNow's own Batch example.
+_ASSUMED_SECONDS = 2.6
+
+
+@dataclass(frozen=True)
+class Write:
+    method: str
+    table: str
+    sys_id: str
+    values: Mapping[str, str] = field(default_factory=dict, repr=False)
+    echo: tuple[str, ...] = ()
+    """The columns to read back; empty for all."""
+    scope: str = "global"
+    secret: bool = False
+    elevated: bool = False
+
+    def call(self) -> Call:
+        path = self.table if self.method == "POST" else f"{self.table}/{quote(self.sys_id, safe='')}"
+        url = f"/api/now/table/{path}?sysparm_transaction_scope={quote(self.scope, safe='')}"
+        if self.method == "DELETE":
+            return Call("DELETE", url)
+        url += "&sysparm_exclude_reference_link=true"
+        if self.echo:
+            url += f"&sysparm_fields={quote(','.join(dict.fromkeys(('sys_id', *self.echo, *self.values))), safe=',')}"
+        # Encrypted columns may need this flag. It changes how references are read, so secrets travel alone.
+        if self.secret:
+            url += "&sysparm_input_display_value=true"
+        body = {**self.values, "sys_id": self.sys_id} if self.method == "POST" else self.values
+        return Call(self.method, url, body, self.secret)
+
+
+class Writer:
+    def __init__(self, plain: Wire, elevated: Wire | None) -> None:
+        self._plain, self._elevated = plain, elevated
+        self._seconds: float | None = None
+        self._most = _MOST_IN_A_BATCH
+
+    def send(
+        self, writes: Sequence[Write], check: Callable[[], None], take: Callable[[int, Reply], None]
+    ) -> None:
+        """Give each write's reply to `take`, one at a time. A refusal from `check` stops new requests."""
+        queues = {
+            elevated: deque(n for n, write in enumerate(writes) if write.elevated == elevated)
+            for elevated in (True, False)
+        }
+        share = ceil(len(writes) / LANES)
+        if len(queues[True]) >= share:
+            share = ceil(len(queues[False]) / (LANES - 1))
+        lock = Lock()
+
+        def drain(wire: Wire, queue: deque[int], most: int) -> None:
+            while True:
+                with lock:
+                    size = min(most, len(queue), self._size()) if wire.batching else min(1, len(queue))
+                    numbers = [queue.popleft() for _ in range(size)]
+                if not numbers:
+                    return
+                try:
+                    self._deliver(wire, {n: writes[n] for n in numbers}, check, locked_take)
+                except Refusal:
+                    with lock:
+                        for waiting in queues.values():
+                            waiting.clear()
+                    raise
+
+        def locked_take(number: int, reply: Reply) -> None:
+            with lock:
+                take(number, reply)
+
+        with ThreadPoolExecutor(LANES) as pool:
+            # A session runs one transaction at a time, so the elevated one has a single lane.
+            lanes = [(self._elevated, queues[True], len(writes))] if self._elevated and queues[True] else []
+            lanes += [(self._plain, queues[False], share)] * min(LANES, len(queues[False]))
+            for lane in [pool.submit(drain, *lane) for lane in lanes]:
+                lane.result()
+
+    def _size(self) -> int:
+        return max(1, min(self._most, int(_BATCH_SECONDS / (self._seconds or _ASSUMED_SECONDS))))
+
+    def _learn(self, replies: list[Reply], seconds: float) -> None:
+        if done := sum(reply.state == "done" for reply in replies):
+            self._seconds = max(seconds / done, (self._seconds or 0) * 0.8)
+        cut_short = any(reply.state == "unknown" for reply in replies)
+        self._most = len(replies) // 2 if cut_short else min(_MOST_IN_A_BATCH, self._most * 2 + 1)
+
+    def _deliver(
+        self,
+        wire: Wire,
+        writes: dict[int, Write],
+        check: Callable[[], None],
+        take: Callable[[int, Reply], None],
+    ) -> None:
+        """Send again only what is known not to have run."""
+        for attempt in range(ATTEMPTS):
+            batched = wire.batching and len(writes) > 1
+            again: dict[int, Reply] = {}
+            for group in [list(writes)] if batched else [[n] for n in writes]:
+                check()
+                start = time.monotonic()
+                replies = send_together(wire, [writes[n].call() for n in group])
+                self._learn(replies, time.monotonic() - start)
+                lost_rights = any(reply.status == 403 for reply in replies) and _regain(wire, batched)
+                for n, reply in zip(group, replies, strict=True):
+                    if attempt < ATTEMPTS - 1 and (
+                        reply.state == "unsent" or (lost_rights and reply.status == 403)
+                    ):
+                        again[n] = reply
+                    else:
+                        take(n, reply)
+            if not again:
+                return
+            writes = {n: writes[n] for n in again}
+            pause(attempt, max(reply.retry_after for reply in again.values()), check)
+
+
+def _regain(wire: Wire, batched: bool) -> bool:
+    """After a 403 in the elevated session: whether something was mended that makes another try worthwhile."""
+    if not isinstance(wire.sign_in, ElevatedSession):
+        return False
+    if wire.sign_in.lapsed(wire):
+        return wire.sign_in.renew({})
+    # It is not established that elevation reaches the items of a batch.
+    wire.batching = wire.batching and not batched
+    return batched
