@@ -1,0 +1,1 @@
+"""Diff, plan and apply rows. It knows no kind of resource and no table by name."""

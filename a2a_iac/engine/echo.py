@@ -1,0 +1,45 @@
+"""A 2xx proves nothing: compare what came back with what was sent."""
+
+from collections.abc import Container
+
+from a2a_iac.engine.model import Table
+from a2a_iac.servicenow.calls import Record
+from a2a_iac.servicenow.writing import Write
+
+
+def mismatch(table: Table, write: Write, echo: Record, unchecked: Container[str] = ()) -> str:
+    """What the instance stored differently; empty if nothing."""
+    if not echo.get("sys_id"):
+        return f"the instance did not show the record that it wrote in {table.name}."
+    for column, sent in write.values.items():
+        held = echo.get(column)
+        if column in unchecked or (held is None and column in table.weak):
+            continue
+        if held is None:
+            return (
+                f"{table.name}.{column} did not come back: it is unknown here, or hidden from this account."
+            )
+        if not table.same(column, sent, held):
+            cut = (
+                f"it was cut to {len(held)} characters"
+                if held and sent.startswith(held)
+                else f"it reads {held[:80]!r}"
+            )
+            return f"the instance accepted the write but did not store {table.name}.{column}: {cut}."
+    if write.method == "POST" and echo.get("sys_scope", "") not in ("", write.scope):
+        return (
+            f"{table.name}.sys_scope is {echo['sys_scope']}: make Global this account's current application."
+        )
+    return ""
+
+
+def secret_mismatch(write: Write, before: Record, echo: Record, *, rotated: bool) -> str:
+    """A secret reads back as ciphertext, so all that shows is whether something was stored.
+
+    Storing the same value again may change nothing, so only a new value must move the count.
+    """
+    [column] = write.values
+    unmoved = rotated and "sys_mod_count" in echo and echo["sys_mod_count"] == before.get("sys_mod_count")
+    if not echo.get("sys_id") or echo.get(column) == "" or unmoved:
+        return f"the instance accepted the write but did not store {write.table}.{column}."
+    return ""

@@ -1,0 +1,140 @@
+"""A lease on the stack. The primary key picks the winner; the instance's clock ends the lease."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from threading import Lock
+from uuid import uuid4
+
+from a2a_iac.engine.ids import lock_prefix, part_of
+from a2a_iac.engine.ledger import preference, visible
+from a2a_iac.findings import Refusal, error
+from a2a_iac.servicenow.backoff import ATTEMPTS, pause
+from a2a_iac.servicenow.client import PREFERENCES, Client
+from a2a_iac.servicenow.queries import Query
+
+LEASE_SECONDS = 180
+# A request may take 75 seconds, and so none starts with less than 135 left.
+RENEW_AFTER = 45
+_POLL_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class _Held:
+    generation: int
+    token: str
+    holder: str
+    expires: float
+
+
+class Lease:
+    def __init__(self, client: Client, stack: str, holder: str) -> None:
+        self._client, self._stack, self._holder = client, stack, holder
+        self._token = uuid4().hex
+        self._generation = 0
+        self._expires = 0.0
+        self._renewing = Lock()
+
+    def acquire(self, timeout: float, check: Callable[[], None]) -> None:
+        deadline, failures = time.monotonic() + timeout, 0
+        rows = self._read()
+        while True:
+            check()
+            if rival := self._rival(rows):
+                if time.monotonic() >= deadline:
+                    left = round(rival.expires - self._client.wire.now())
+                    message = f'the stack "{self._stack}" is locked by {rival.holder}, for up to {left} more seconds.'
+                    hint = "Wait for that apply, or pass --lock-timeout SECONDS. A killed run's lock ends by itself."
+                    raise Refusal(error("locked", message, hint))
+                time.sleep(min(_POLL_SECONDS, max(0, deadline - time.monotonic())))
+                rows = self._read()
+                continue
+            self._generation = max((row.generation for row in rows), default=0) + 1
+            cause = self._write(self._client.wire.now() + LEASE_SECONDS, exists=False)
+            rows = self._read()
+            if self._ours(rows):
+                old = [
+                    preference(self._id(r.generation), None, exists=True)
+                    for r in rows
+                    if r.token != self._token
+                ]
+                self._client.write(old, lambda *_: None)
+                return
+            if any(row.token == self._token for row in rows):
+                self._write(0)
+            elif not any(row.generation >= self._generation for row in rows):
+                failures += 1
+                if failures == ATTEMPTS:
+                    hint = f"This account must be able to write {PREFERENCES}, which must keep the ids it is given."
+                    raise Refusal(
+                        error("locked", f"cannot take the lock: {cause or 'its row did not appear'}.", hint)
+                    )
+                pause(failures - 1)
+
+    def hold(self) -> None:
+        """Renew the lease when that is due. Raises if it is lost."""
+        with self._renewing:
+            if self._expires - self._client.wire.now() > LEASE_SECONDS - RENEW_AFTER:
+                return
+            for _ in range(ATTEMPTS):
+                # Written first and read after, as a newcomer does, so at least one of the two sees the other.
+                self._write(self._client.wire.now() + LEASE_SECONDS)
+                rows = self._read()
+                if self._ours(rows):
+                    return
+                if any(row.generation > self._generation for row in rows):
+                    break
+            self._expires = 0
+            raise Refusal(error("locked", "the lock ran out and could not be renewed.", "Run apply again."))
+
+    def release(self) -> None:
+        with suppress(Refusal):
+            for _ in range(ATTEMPTS):
+                if not self._generation or not self._write(0):
+                    return
+
+    def _ours(self, rows: list[_Held]) -> bool:
+        newest = max(rows, key=lambda row: row.generation, default=None)
+        if not newest or newest.token != self._token or self._rival(rows):
+            return False
+        self._expires = newest.expires
+        return self._expires - self._client.wire.now() > LEASE_SECONDS - RENEW_AFTER
+
+    def _rival(self, rows: list[_Held]) -> _Held | None:
+        return next((r for r in rows if r.token != self._token and r.expires > self._client.wire.now()), None)
+
+    def _id(self, generation: int) -> str:
+        return f"{lock_prefix(self._stack)}{generation:010d}"
+
+    def _write(self, expires: float, *, exists: bool = True) -> str:
+        """Gives the cause if the write may not have landed."""
+        text = json.dumps({"token": self._token, "holder": self._holder, "expires": round(expires)})
+        user = self._client.user().get("user_sys_id", "")
+        reply = self._client.write_one(preference(self._id(self._generation), text, exists=exists, user=user))
+        return "" if reply.state == "done" else reply.message
+
+    def _read(self) -> list[_Held]:
+        query = Query(PREFERENCES, "sys_id", (lock_prefix(self._stack),), ("value",), prefix=True)
+        rows = []
+        for record in visible(self._client.read([query])[0]):
+            held = _Held(int(part_of(record["sys_id"])), "", "", 0)
+            # A row that was edited into nonsense holds nothing.
+            with suppress(ValueError, KeyError, TypeError):
+                value = json.loads(record["value"])
+                held = _Held(held.generation, value["token"], value["holder"], float(value["expires"]))
+            rows.append(held)
+        return rows
+
+
+@contextmanager
+def locked(
+    client: Client, stack: str, holder: str, timeout: float, check: Callable[[], None]
+) -> Iterator[Lease]:
+    lease = Lease(client, stack, holder)
+    lease.acquire(timeout, check)
+    try:
+        yield lease
+    finally:
+        lease.release()

@@ -1,0 +1,193 @@
+"""The live records that have been read so far.
+
+Code asks a snapshot for records as if it held them all. What it lacks is noted, and `settle` fetches all of
+that in one round and runs the code again. So reads cost a round for each level of depth, not for each record.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
+from typing import TypeVar
+
+from a2a_iac.engine.ids import RESOURCE_DIGITS
+from a2a_iac.engine.model import Model
+from a2a_iac.findings import Refusal, error
+from a2a_iac.servicenow.calls import Record
+from a2a_iac.servicenow.client import Client, unchecked
+from a2a_iac.servicenow.queries import Answer, Query
+
+T = TypeVar("T")
+_AUDIT = ("sys_created_on", "sys_scope")
+_STAMP = ("sys_updated_on", "sys_mod_count")
+
+
+class Snapshot:
+    def __init__(self, client: Client, model: Model, prefix: str) -> None:
+        """The first fetch also brings every row whose id starts with `prefix`."""
+        self.client, self.model, self.prefix = client, model, prefix
+        self.check = unchecked
+        self.gaps: dict[str, Answer] = {}
+        self.misses = 0
+        self._records: dict[str, dict[str, Record]] = defaultdict(dict)
+        self._indexes: dict[str, dict[str, dict[str, dict[str, Record]]]] = defaultdict(dict)
+        self._by_resource: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        self._asked: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._wanted: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._fields: dict[str, set[str]] = defaultdict(set)
+        self._stale: set[str] = set()
+        self._newborn: set[str] = set()
+        self.widen(model, {})
+
+    def widen(self, model: Model, columns: Mapping[str, set[str]]) -> None:
+        """Read further columns from now on."""
+        self.model = model
+        for name, table in model.items():
+            needed = {
+                *_AUDIT,
+                *table.columns,
+                *table.refs,
+                *columns.get(name, ()),
+                *(_STAMP if table.secrets else ()),
+            }
+            needed -= set(table.secrets)
+            if not needed <= self._fields[name]:
+                if self._records[name] or not self._fields[name]:
+                    self._stale.add(name)
+                self._fields[name] |= needed
+
+    def fields(self, table: str) -> tuple[str, ...]:
+        return tuple(sorted(self._fields[table]))
+
+    def get(self, table: str, sys_id: str | None) -> Record | None:
+        record = self._records[table].get(sys_id or "")
+        if record is None and sys_id and (self.model[table].foreign or not sys_id.startswith(self.prefix)):
+            self._want(table, "sys_id", sys_id)
+        return record
+
+    def find(self, table: str, column: str, value: str | None) -> list[Record]:
+        """The records with this value, whatever its case, oldest first."""
+        if not value:
+            return []
+        self._want(table, column, value)
+        index = self._indexes[table].get(column)
+        if index is None:
+            index = self._indexes[table][column] = defaultdict(dict)
+            for sys_id, record in self._records[table].items():
+                index[record.get(column, "").casefold()][sys_id] = record
+        found = list(index.get(value.casefold(), {}).values())
+        return (
+            found if len(found) < 2 else sorted(found, key=lambda r: (r.get("sys_created_on"), r["sys_id"]))
+        )
+
+    def first(self, table: str, column: str, value: str | None) -> Record | None:
+        return next(iter(self.find(table, column, value)), None)
+
+    def follow(self, table: str, record: Record | None, column: str) -> Record | None:
+        """The record that a reference column points to."""
+        targets = self.model[table].refs.get(column, ())
+        found = [self.get(target, record.get(column)) for target in targets] if record else []
+        return next(filter(None, found), None)
+
+    def under(self, resource_prefix: str) -> list[tuple[str, Record]]:
+        return [
+            (table, self._records[table][sys_id])
+            for table, sys_id in sorted(self._by_resource[resource_prefix])
+        ]
+
+    def resource_prefixes(self) -> list[str]:
+        return [prefix for prefix, rows in self._by_resource.items() if rows]
+
+    def put(self, table: str, record: Record, *, newborn: bool = False) -> None:
+        sys_id = record["sys_id"]
+        self.drop(table, sys_id)
+        self._records[table][sys_id] = record
+        for column, index in self._indexes[table].items():
+            index[record.get(column, "").casefold()][sys_id] = record
+        if sys_id.startswith(self.prefix) and not self.model[table].foreign:
+            self._by_resource[sys_id[:RESOURCE_DIGITS]].add((table, sys_id))
+        if newborn:
+            self._newborn.add(sys_id)
+
+    def drop(self, table: str, sys_id: str) -> None:
+        if record := self._records[table].pop(sys_id, None):
+            for column, index in self._indexes[table].items():
+                del index[record.get(column, "").casefold()][sys_id]
+            if rows := self._by_resource.get(sys_id[:RESOURCE_DIGITS]):
+                rows.discard((table, sys_id))
+
+    def fork(self) -> "Snapshot":
+        """A copy to try changes on. It is never fetched into."""
+        other = copy(self)
+        other._records = defaultdict(dict, {table: dict(rows) for table, rows in self._records.items()})
+        other._indexes, other._by_resource = defaultdict(dict), defaultdict(set)
+        other._asked, other._wanted = defaultdict(set), defaultdict(set)
+        return other
+
+    def refresh(self, tables: Iterable[str]) -> None:
+        """Have the next fetch read all that is known of these tables again."""
+        self._stale.update(tables)
+
+    def settle(self, compute: Callable[[], T]) -> T:
+        while True:
+            self.fetch()
+            result = compute()
+            if not self._wanted:
+                return result
+
+    def settle_whole(self, compute: Callable[[], T]) -> T:
+        """As `settle`, for a result that would mislead if a row were hidden."""
+        result = self.settle(compute)
+        hint = "Give this account read access: a row that cannot be read is never taken for an absent one."
+        gaps = [
+            error("unreadable", f"cannot read {name}: {answer.gap}.", hint)
+            for name, answer in self.gaps.items()
+            if not (answer.no_table or self.model[name].optional)
+        ]
+        if gaps:
+            raise Refusal(*gaps)
+        return result
+
+    def fetch(self, beside: Iterable[Query] = ()) -> list[Answer]:
+        """Read what is wanted or stale. Other queries can share the round; their answers are returned."""
+        stale, wanted = self._stale, self._wanted
+        self._stale, self._wanted = set(), defaultdict(set)
+        swept = [table for table in sorted(stale) if self.prefix and not self.model[table].foreign]
+        for table in stale:
+            known = {
+                sys_id
+                for sys_id in self._records[table]
+                if table not in swept or not sys_id.startswith(self.prefix)
+            }
+            self._asked[table, "sys_id"] |= known
+        for (table, column), values in self._asked.items():
+            if table in stale and values:
+                wanted[table, column] |= values
+        queries = [Query(table, "sys_id", (self.prefix,), self.fields(table), prefix=True) for table in swept]
+        queries += [
+            Query(table, column, tuple(sorted(values)), self.fields(table))
+            for (table, column), values in wanted.items()
+        ]
+        answers = self.client.read([*queries, *beside], self.check)
+        for table in stale:
+            self.gaps.pop(table, None)
+            for sys_id in list(self._records[table]):
+                self.drop(table, sys_id)
+        for key, values in wanted.items():
+            self._asked[key] |= values
+        for query, answer in zip(queries, answers, strict=False):
+            if answer.gap:
+                self.gaps[query.table] = answer
+            for record in answer.records:
+                self.put(query.table, record)
+        return answers[len(queries) :]
+
+    def _want(self, table: str, column: str, value: str) -> None:
+        asked = self._asked[table, column]
+        if value in asked:
+            return
+        # Nothing can point yet to a row that this run has just made, but what the platform adds to it.
+        if value in self._newborn and not self.model[table].made:
+            asked.add(value)
+        else:
+            self._wanted[table, column].add(value)
+            self.misses += 1

@@ -1,0 +1,41 @@
+"""The agents' secrets for one run, and whether the instance already holds each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from a2a_iac.engine.ids import part_of
+from a2a_iac.engine.ledger import matches, stamp
+from a2a_iac.engine.rows import Row, SecretColumn
+from a2a_iac.engine.standing import Standing
+from a2a_iac.secrets import SecretRef
+from a2a_iac.servicenow.calls import Record
+
+
+@dataclass
+class Vault:
+    read: Callable[[SecretRef], str | None]
+    _values: dict[SecretRef, str | None] = field(default_factory=dict, repr=False)
+
+    def value(self, secret: SecretColumn) -> str | None:
+        """As it is stored: the platform ignores its own prefix field, so a scheme goes inside."""
+        if secret.ref not in self._values:
+            self._values[secret.ref] = None if secret.ref.keep else self.read(secret.ref)
+        text = self._values[secret.ref]
+        if text is None or not secret.scheme or text.lower().startswith(f"{secret.scheme.lower()} "):
+            return text
+        return f"{secret.scheme} {text}"
+
+    def due(self, standing: Standing, row: Row, record: Record | None) -> str:
+        """Why this row's secret has to be sent, if it has to."""
+        if row.secret is None or row.secret.ref.keep:
+            return ""
+        if record is None:
+            return "set"
+        mark = standing.entry.marks.get(part_of(row.id)) if standing.entry else None
+        # A ledger that came with a clone vouches for the source's secret, which must not meet our endpoint.
+        if not mark or mark["stamp"] != stamp(record) or (standing.cloned and standing.edits):
+            return "sent again"
+        value = self.value(row.secret)
+        if mark.get("scheme", "") != row.secret.scheme or (value and not matches(value, mark["fingerprint"])):
+            return "rotated"
+        return ""
