@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,14 +28,12 @@ from a2a_iac.urls import reach_findings
 _Remark = tuple[Finding, tuple[str, ...]]
 
 
-def check(project: Project, draft: Draft, used: Collection[str] | None) -> Iterator[Finding]:
-    """`used` holds the addresses that something refers to, or None if errors hide some references."""
+def check(project: Project, draft: Draft) -> Iterator[Finding]:
     entries, local = project.entries(), project.target.local
     asynchronous = project.stack.settings.communication_mode == "async"
     remarks: list[tuple[str, _Remark]] = []
     for address, entry in entries.items():
-        unused = used is not None and address not in used
-        remarks += ((address, r) for r in _alone(entry, project.target.root, asynchronous, unused))
+        remarks += ((address, r) for r in _alone(entry, project.target.root, asynchronous))
         if not local:
             remarks += ((address, r) for r in _reach(entry))
     remarks += _clashes(entries, draft.places)
@@ -55,7 +53,7 @@ def _wrong(message: str, hint: str, *path: str) -> _Remark:
     return error("manifest", message, hint), path
 
 
-def _alone(entry: Entry, root: Path, asynchronous: bool, unused: bool) -> Iterator[_Remark]:
+def _alone(entry: Entry, root: Path, asynchronous: bool) -> Iterator[_Remark]:
     add_callback = "Add `callback: KEY`, and declare it under `callbacks`."
     match entry:
         case Agent(mode="async", callback=None):
@@ -73,9 +71,6 @@ def _alone(entry: Entry, root: Path, asynchronous: bool, unused: bool) -> Iterat
                 if value:
                     message = f"an existing alias is never written, so it takes no `{key}`."
                     yield _wrong(message, f"Remove `{key}`, or `existing` to manage the alias.", key)
-        case Alias(url=None, release=False) if unused:
-            message = "no agent or provider uses this alias, so no card gives it an endpoint."
-            yield _wrong(message, "Add `url`, use the alias, or remove it.")
         # Unlike Path.is_file, this does not raise on a name that is too long.
         case Provider(card_file=str(file)) if not os.path.isfile(root / file):  # noqa: PTH113
             hint = "The path is relative to the manifests directory, with forward slashes."
@@ -127,7 +122,9 @@ def _clashes(entries: Mapping[str, Entry], places: Mapping[str, str]) -> Iterato
     for address, entry in entries.items():
         kind, _, key = address.partition(".")
         for label, value, path in _identities(key, entry):
-            other = first.setdefault((kind, label, value), address)
+            # Records that already share a name can each be adopted by sys_id.
+            chosen = entry.adopt if isinstance(entry.adopt, str) else ""
+            other = first.setdefault((kind, label, value + chosen), address)
             if other != address and not all(getattr(e, "existing", False) for e in (entry, entries[other])):
                 hint = f"Change the `{path[-1]}` of one, or keep a single entry."
                 if label == "platform id":

@@ -362,6 +362,10 @@ class Environment(Model):
     elevation: Annotated[Elevation | Literal[False] | None, BeforeValidator(_elevation)] = Field(
         None, description="The account that writes ACLs. Without one, or with false, an admin imports them."
     )
+    data: str | None = Field(
+        None,
+        description="The sandbox's data file, relative to the manifests. By default `.a2a-iac/<env>.db`.",
+    )
     vars: dict[str, Any] = Field({}, description="Variables for templates, besides `env` and `sandbox_url`.")
     overrides: dict[str, Any] = Field(
         {}, description="Merged over the manifests: maps merge, lists replace, null removes."

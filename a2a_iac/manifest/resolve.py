@@ -11,9 +11,9 @@ from a2a_iac.manifest.compose import Draft, compose
 from a2a_iac.manifest.files import Source
 from a2a_iac.manifest.models import MODELS, SECTIONS, Entry, Environment, Model, Settings, Stack
 from a2a_iac.manifest.nodes import Node, mapping
-from a2a_iac.manifest.policy import judge
+from a2a_iac.manifest.policy import judge_of
 from a2a_iac.manifest.project import Project, Target
-from a2a_iac.manifest.references import absent, check_references, references, unknown_environments, users
+from a2a_iac.manifest.references import absent, check_references, references, unknown_environments
 from a2a_iac.manifest.validate import validated
 from a2a_iac.manifest.values import KEY, Name
 from a2a_iac.manifest.variables import Scope
@@ -70,7 +70,6 @@ def resolve(
         check_references(draft, refers, left_out, found)
     else:
         left_out |= draft.added
-    sound = manifests.whole and not found
 
     sections: dict[str, Any] = {section: {} for section in SECTIONS.values()}
     dormant = {}
@@ -85,8 +84,6 @@ def resolve(
             dormant[address] = _dormant(draft, address, found)
         elif entry := _entry(draft, address, found):
             sections[SECTIONS[kind]][key] = entry
-        else:
-            sound = False
 
     owner = _owner(tree, overrides, manifests.whole, found)
     present = [address for address in draft.nodes if address not in left_out]
@@ -98,7 +95,7 @@ def resolve(
         places=draft.places,
         findings=(),
     )
-    found = judge(project, [*found, *check(project, draft, users(refers) if sound else None)])
+    found = judge_of(project)([*found, *check(project, draft)])
     return replace(project, findings=tuple(found))
 
 

@@ -180,3 +180,7 @@ def _type(field: Schema) -> str:
 
 def _code(values: Iterable[Any]) -> str:
     return ", ".join(f"`{value if isinstance(value, str) else json.dumps(value)}`" for value in values)
+
+
+def schema_text(*, environment: bool = False) -> str:
+    return json.dumps(json_schema(environment), indent=2) + "\n"
