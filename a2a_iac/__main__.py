@@ -1,0 +1,3 @@
+from a2a_iac.cli import main
+
+main()

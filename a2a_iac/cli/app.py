@@ -1,0 +1,69 @@
+"""The program: its commands, and how it ends."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated, NoReturn
+
+import typer
+
+from a2a_iac.cli import changing, local, looking
+from a2a_iac.cli.output import Exit
+
+app = typer.Typer(
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    *(local.init, local.validate, changing.plan, changing.apply, changing.destroy),
+    *(
+        looking.export,
+        looking.diff,
+        changing.promote,
+        local.card,
+        looking.verify,
+        looking.status,
+        looking.doctor,
+    ),
+    *(local.schema, local.sandbox),
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"a2a-iac {version('a2a-iac')}")
+        raise typer.Exit
+
+
+@app.callback()
+def program(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Plan and apply ServiceNow's A2A agents from YAML.
+
+    Exit codes: 0 done; 1 error; 2 there are changes (only with --detailed-exitcode); 3 applied, but a step
+    waits for a person.
+    """
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    try:
+        app(arguments, prog_name="a2a-iac")
+    except Exit as end:
+        return end.code
+    except SystemExit as end:
+        # The parser's own code for bad usage is 2, which here means "there are changes".
+        return 1 if end.code else 0
+    return 0
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(run())

@@ -1,0 +1,44 @@
+"""The options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from a2a_iac.findings import Refusal, error
+
+MANIFESTS = Path("manifests")
+OUT_DIR = Path("plan_output")
+
+Manifests = Annotated[Path, Option("-f", "--manifests", metavar="DIR", help="The manifest directory.")]
+Env = Annotated[
+    str | None, Option("-e", "--env", metavar="NAME", help="The environment; needed when there are several.")
+]
+Vars = Annotated[list[str] | None, Option("--var", metavar="NAME=VALUE", help="Set a variable; repeatable.")]
+Only = Annotated[
+    list[str] | None,
+    Option("--only", metavar="ADDRESS", help="Only this and what it depends on; repeatable."),
+]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+OutDir = Annotated[Path, Option("--out-dir", metavar="DIR", help="Where plans, reports and journals go.")]
+# So that one set of options can be given to every command of a pipeline.
+Unused = Annotated[Path | None, Option("--out-dir", hidden=True)]
+Verbose = Annotated[bool, Option("-v", "--verbose", help="Show tables and columns, and log each request.")]
+Yes = Annotated[bool, Option("-y", "--yes", help="Do not ask for confirmation.")]
+AllowDelete = Annotated[bool, Option("--allow-delete", help="Allow a plan that deletes resources.")]
+LockTimeout = Annotated[
+    float, Option("--lock-timeout", metavar="SECONDS", min=0, help="How long to wait for another apply.")
+]
+Detailed = Annotated[bool, Option("--detailed-exitcode", help="Exit 2 when there are changes.")]
+Source = Annotated[str, Argument(metavar="FROM", help="The source environment.")]
+Destination = Annotated[str, Argument(metavar="TO", help="The target environment.")]
+
+
+def variables(pairs: list[str] | None) -> dict[str, str]:
+    if any(not pair.partition("=")[0] or "=" not in pair for pair in pairs or ()):
+        raise Refusal(
+            error(
+                "usage", "--var takes NAME=VALUE.", "For example: --var advisor_url=https://advisor.acme.io"
+            )
+        )
+    return {name: value for name, _, value in (pair.partition("=") for pair in pairs or ())}

@@ -1,0 +1,117 @@
+"""Results go to stdout, as text or as one JSON object. Findings, progress and questions go to stderr."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import typer
+
+from a2a_iac.findings import Finding, Refusal, error, errors
+from a2a_iac.report import github
+from a2a_iac.report.text import inert
+
+
+class Exit(BaseException):
+    def __init__(self, code: int) -> None:
+        self.code = code
+
+
+def _print(text: str, colour: str | None, *, aside: bool) -> None:
+    typer.secho(inert(text), fg=None if os.environ.get("NO_COLOR") else colour, err=aside)
+
+
+@dataclass
+class Output:
+    as_json: bool
+    data: dict[str, Any] = field(default_factory=dict)
+    findings: dict[Finding, None] = field(default_factory=dict)
+    code: int = 0
+
+    def lines(self, lines: Iterable[tuple[str, str | None]], *, needed: bool = False) -> None:
+        """`needed` lines come before a question, so with --json they go to stderr."""
+        for text, colour in lines if needed or not self.as_json else ():
+            _print(text, colour, aside=self.as_json)
+
+    def line(self, text: str, colour: str | None = None) -> None:
+        self.lines([(text, colour)])
+
+    def note(self, findings: Iterable[Finding]) -> None:
+        for finding in findings:
+            if finding in self.findings:
+                continue
+            self.findings[finding] = None
+            _print(
+                f"{finding.level}: {finding} [{finding.code}]",
+                "red" if finding.level == "error" else "yellow",
+                aside=True,
+            )
+            if github.active():
+                typer.echo(github.annotation(finding), err=self.as_json)
+
+    def ask(self, question: str, answer: str, otherwise: str) -> None:
+        """Go on only if a person types the answer."""
+        if not sys.stdin.isatty():
+            raise Refusal(
+                error(
+                    "confirm", f"{question} There is no terminal to ask, so nothing was changed.", otherwise
+                )
+            )
+        typed = typer.prompt(
+            inert(f'{question} Type "{answer}" to go on'), default="", show_default=False, err=True
+        )
+        if typed.strip() != answer:
+            raise Refusal(error("confirm", "not confirmed, so nothing was changed.", ""))
+
+    @contextmanager
+    def progress(self, label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
+        if not sys.stderr.isatty():
+            yield lambda: None
+            return
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            task = bar.add_task(label, total=total)
+            yield lambda: bar.advance(task)
+
+
+@contextmanager
+def reporting(as_json: bool = False, verbose: bool = False) -> Iterator[Output]:
+    """The body of every command. It ends the program with the right code, and never with a traceback for bad input."""
+    out = Output(as_json)
+    if verbose:
+        import logging
+
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("a2a_iac").setLevel(logging.DEBUG)
+    try:
+        yield out
+    except Refusal as refusal:
+        out.note(refusal.findings)
+        out.code = 1
+    except BrokenPipeError:
+        raise
+    except OSError as problem:
+        where = f"{problem.filename}: " if problem.filename else ""
+        out.note(
+            [
+                error(
+                    "system",
+                    f"{where}{problem.strerror or problem}.",
+                    "Mend that, and run the command again.",
+                )
+            ]
+        )
+    except (KeyboardInterrupt, typer.Abort):
+        out.note([error("interrupted", "interrupted.", "")])
+    if as_json:
+        typer.echo(
+            json.dumps(
+                {"format": 1, **out.data, "findings": [asdict(finding) for finding in out.findings]}, indent=2
+            )
+        )
+    raise Exit(1 if errors(out.findings) else out.code)

@@ -1,0 +1,188 @@
+"""Carry out a plan: under the lock, and only if it is still what the instance needs."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from a2a_iac.engine.apply import Run
+from a2a_iac.engine.lock import locked
+from a2a_iac.engine.plan import Change, changes, waits
+from a2a_iac.engine.standing import Survey
+from a2a_iac.findings import Refusal, error, errors
+from a2a_iac.operations.handover import write_update_set
+from a2a_iac.operations.instance import Instance
+from a2a_iac.operations.journal import Journal, operator
+from a2a_iac.operations.planning import examine
+from a2a_iac.report.document import Outcome, Plan
+from a2a_iac.resources.desired import model
+from a2a_iac.servicenow.writing import Write
+
+
+class Outdated(Refusal):
+    """The instance no longer needs the changes that the plan lists."""
+
+
+@dataclass(frozen=True)
+class Options:
+    out_dir: Path
+    lock_timeout: float = 0
+    progress: Callable[[], None] = lambda: None
+
+
+def check_ready(instance: Instance, plan: Plan) -> None:
+    """What can be refused before anyone is asked to confirm."""
+    if plan.instance != instance.identity:
+        message = f"the plan was made for {plan.instance}, and {instance.target.name} is {instance.identity}."
+        raise Refusal(error("plan", message, "Make a plan for this instance."))
+    missing = [
+        error(
+            "secret",
+            f"apply has to send {edit.source}, which is missing or empty.",
+            "Set it; nothing was written.",
+            change.address,
+        )
+        for change in plan.changes
+        for edit in change.edits
+        if edit.source and instance.vault.read(edit.source) is None
+    ]
+    if missing:
+        raise Refusal(*missing)
+
+
+def apply(instance: Instance, plan: Plan, options: Options) -> Outcome:
+    client, tables = instance.client, model(instance.dictionary)
+    if not plan.changes:
+        return _outcome(instance, plan, _confirm(instance, plan)[0], options)
+    if instance.can_elevate and any(
+        tables[edit.table].elevated for change in plan.changes for edit in change.edits
+    ):
+        instance.elevate()
+    account = client.user().get("user_name", "")
+    with (
+        _interruptible() as interrupted,
+        locked(
+            client,
+            plan.goal.stack,
+            f"{operator()} ({account or 'account unknown'})",
+            options.lock_timeout,
+            interrupted,
+        ) as lease,
+    ):
+
+        def check() -> None:
+            interrupted()
+            lease.hold()
+
+        survey, found = _confirm(instance, plan)
+        survey.live.check = check
+        with Journal(options.out_dir, plan, instance.target.root, account) as journal:
+
+            def observe(address: str, phase: str, write: Write, outcome: str) -> None:
+                journal.write(address, phase, write, outcome)
+                options.progress()
+
+            run = Run(
+                survey,
+                plan.goal,
+                list(found),
+                instance.dictionary,
+                instance.vault,
+                instance.can_elevate,
+                check,
+                observe,
+            )
+            stopped = None
+            try:
+                run.apply()
+            except Refusal as refusal:
+                stopped = refusal
+            outcome = _outcome(instance, plan, survey, options, run, stopped, journal.path)
+            journal.note(
+                "end",
+                done=outcome.done,
+                failed=outcome.failed,
+                skipped=outcome.skipped,
+                unfinished=outcome.unfinished,
+            )
+    return outcome
+
+
+def _confirm(instance: Instance, plan: Plan) -> tuple[Survey, Mapping[str, Change]]:
+    survey = instance.survey(plan.goal.stack)
+    problems = errors(examine(instance, survey, plan.goal))
+    found = changes(survey, plan.goal)
+    now = {(c.address, c.action == "delete"): (c.action, c.edits, c.notes) for c in found.values()}
+    then = {(c.address, c.action == "delete"): (c.action, c.edits, c.notes) for c in plan.changes}
+    if differing := sorted({key[0] for key in now | then if now.get(key) != then.get(key)}):
+        listed = ", ".join(differing[:5]) + (", ..." if len(differing) > 5 else "")
+        message = f"the plan is out of date: the records or secrets of {listed} are not as they were when it was made."
+        raise Outdated(
+            error("plan", message, "Nothing was changed. Plan again, with the secrets that apply has."),
+            *problems,
+        )
+    if problems:
+        raise Refusal(*problems)
+    return survey, found
+
+
+def _outcome(
+    instance: Instance,
+    plan: Plan,
+    survey: Survey,
+    options: Options,
+    run: Run | None = None,
+    stopped: Refusal | None = None,
+    journal: Path | None = None,
+) -> Outcome:
+    address = {prefix: standing.resource.address for prefix, standing in survey.standings.items()}
+    failed, skipped = (run.failed, run.skipped) if run else ({}, {})
+    blocked = {address[prefix] for prefix in (*failed, *skipped)}
+    pending = (
+        []
+        if stopped
+        else [w for w in waits(survey, can_elevate=instance.can_elevate) if w.address not in blocked]
+    )
+    update_set = None if stopped else write_update_set(instance, survey, plan.goal.stack, options.out_dir)
+    planned, finished = (run.planned, run.finished) if run else ([], set())
+    waiting = {wait.address for wait in pending}
+    return Outcome(
+        done=[
+            address[p]
+            for p in planned
+            if p in finished and address[p] not in waiting and not survey.standings[p].all_edits()
+        ],
+        failed=[address[prefix] for prefix in failed],
+        skipped={address[prefix]: blocker for prefix, blocker in skipped.items()},
+        unfinished=[address[p] for p in planned if p not in finished and address[p] not in blocked],
+        waits=pending,
+        findings=[*failed.values(), *(stopped.findings if stopped else ()), *(run.warnings if run else ())],
+        update_set=str(update_set or ""),
+        journal=str(journal or ""),
+    )
+
+
+@contextmanager
+def _interruptible() -> Iterator[Callable[[], None]]:
+    """Turn SIGINT and SIGTERM into a stop between requests, so that the lock is released."""
+    stop = threading.Event()
+
+    def check() -> None:
+        if stop.is_set():
+            raise Refusal(
+                error("interrupted", "apply was interrupted.", "Run it again; it goes on from here.")
+            )
+
+    main = threading.current_thread() is threading.main_thread()
+    previous = {
+        number: signal.signal(number, lambda *_: stop.set())
+        for number in (signal.SIGINT, signal.SIGTERM)
+        if main
+    }
+    try:
+        yield check
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,111 @@
+"""Sign in to an environment's instance, starting the embedded sandbox if that is what it names."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import httpx
+
+from a2a_iac.engine import ledger
+from a2a_iac.engine.ids import stack_prefix
+from a2a_iac.engine.snapshot import Snapshot
+from a2a_iac.engine.standing import Survey
+from a2a_iac.engine.vault import Vault
+from a2a_iac.findings import Refusal, error
+from a2a_iac.manifest.models import BasicSignIn, Elevation, KeySignIn, OAuthSignIn, TokenSignIn
+from a2a_iac.manifest.project import Target
+from a2a_iac.network import open_client
+from a2a_iac.operations.sandboxing import sandbox_data
+from a2a_iac.resources.desired import model
+from a2a_iac.resources.tables import WRITTEN
+from a2a_iac.servicenow import sign_in
+from a2a_iac.servicenow.client import Client
+from a2a_iac.servicenow.dictionary import Dictionary, read_dictionary
+from a2a_iac.servicenow.elevation import ElevatedSession
+from a2a_iac.servicenow.wire import SignIn
+from a2a_iac.urls import SANDBOX_URL
+
+_SANDBOX_SECRET = "sandbox"
+
+
+@dataclass
+class Instance:
+    target: Target
+    client: Client
+    http: httpx.Client
+    """For the agents. It carries none of the instance's credentials."""
+    vault: Vault
+    _dictionary: Dictionary | None = None
+
+    @property
+    def embedded(self) -> bool:
+        return self.target.environment.instance == "sandbox"
+
+    @property
+    def url(self) -> str:
+        return SANDBOX_URL if self.embedded else self.client.url
+
+    @property
+    def identity(self) -> str:
+        return f"sandbox/{self.target.name}" if self.embedded else self.client.url
+
+    @property
+    def can_elevate(self) -> bool:
+        elevation = self.target.environment.elevation
+        return bool(elevation) or (elevation is None and self.embedded)
+
+    @property
+    def dictionary(self) -> Dictionary:
+        if self._dictionary is None:
+            self._dictionary = read_dictionary(self.client, WRITTEN)
+        return self._dictionary
+
+    def elevate(self) -> None:
+        elevation = self.target.environment.elevation
+        if isinstance(elevation, Elevation):
+            password = elevation.password.ref.require(self.target.root, "elevation")
+            self.client.elevate(ElevatedSession(elevation.username, password))
+        else:
+            self.client.elevate(ElevatedSession("deployer", _SANDBOX_SECRET))
+
+    def survey(self, stack: str) -> Survey:
+        """Read the ledger, the dictionary and every row that bears the stack's id, all in one round."""
+        live = Snapshot(self.client, model(self._dictionary or Dictionary()), stack_prefix(stack))
+        with ThreadPoolExecutor(1) as pool:
+            dictionary = pool.submit(lambda: self.dictionary)
+            [entries] = live.fetch([ledger.own_query(stack)])
+            live.widen(model(dictionary.result()), {})
+        return Survey(live, self.identity, ledger.entries(entries), self.vault.due)
+
+
+def _sign_in(target: Target) -> SignIn:
+    root, purpose = target.root, f"signing in to {target.name}"
+    match target.environment.auth:
+        case BasicSignIn(username=username, password=password):
+            return sign_in.basic(username, password.ref.require(root, purpose))
+        case OAuthSignIn(client_id=client_id, client_secret=secret):
+            return sign_in.ClientCredentials(client_id, secret.ref.require(root, purpose))
+        case KeySignIn(key=key):
+            return sign_in.api_key(key.ref.require(root, purpose))
+        case TokenSignIn(token=token):
+            return sign_in.token(token.ref.require(root, purpose))
+        case _:
+            return sign_in.token(_SANDBOX_SECRET)
+
+
+@contextmanager
+def connect(target: Target) -> Iterator[Instance]:
+    with ExitStack() as stack:
+        url, port = target.environment.instance, None
+        if url == "sandbox":
+            from a2a_iac.sandbox import Sandbox
+
+            try:
+                sandbox = stack.enter_context(Sandbox(sandbox_data(target)))
+            except ValueError as problem:
+                raise Refusal(error("sandbox", str(problem), "")) from None
+            url, port = sandbox.url, sandbox.port
+        client = stack.enter_context(Client(url, _sign_in(target), port))
+        http = stack.enter_context(open_client(10, sandbox_port=port))
+        yield Instance(target, client, http, Vault(lambda secret: secret.read(target.root)))

@@ -1,0 +1,1 @@
+"""Plans and outcomes as values, and one renderer for each format."""

@@ -1,0 +1,37 @@
+"""The files that a plan leaves in the output directory."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from a2a_iac.findings import Refusal
+from a2a_iac.report import github, html, markdown, saved
+from a2a_iac.report.document import Plan
+
+
+@contextmanager
+def replacing(out_dir: Path, environment: str | None) -> Iterator[None]:
+    """Around planning: a plan that fails leaves its errors as the comment, and no older plan to be applied."""
+    for suffix in ("plan.json", "plan.md", "plan.html") if environment else ():
+        (out_dir / f"{environment}.{suffix}").unlink(missing_ok=True)
+    try:
+        yield
+    except Refusal as refusal:
+        if environment:
+            (out_dir / f"{environment}.acls.xml").unlink(missing_ok=True)
+            _comment(out_dir, environment, markdown.render_refusal(environment, refusal.findings))
+        raise
+
+
+def save(out_dir: Path, plan: Plan) -> Path:
+    _comment(out_dir, plan.environment, markdown.render(plan))
+    (out_dir / f"{plan.environment}.plan.html").write_text(html.render(plan), encoding="utf-8")
+    path = out_dir / f"{plan.environment}.plan.json"
+    path.write_bytes(saved.dumps(plan))
+    return path
+
+
+def _comment(out_dir: Path, environment: str, text: str) -> None:
+    out_dir.mkdir(parents=True, exist_ok=True)
+    (out_dir / f"{environment}.plan.md").write_text(text, encoding="utf-8")
+    github.summarise(text)

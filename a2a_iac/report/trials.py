@@ -1,0 +1,82 @@
+"""The results of `verify`, for a terminal and as JUnit XML."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from a2a_iac.cards.quoting import shorten
+from a2a_iac.cards.rpc import Outcome
+from a2a_iac.report.text import inert
+
+PATH_TESTED = (
+    "The calls came from this machine, not from the instance: its own network path and flows were not tested."
+)
+_COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
+
+
+@dataclass(frozen=True)
+class Trial:
+    address: str
+    name: str
+    url: str
+    result: Literal["passed", "failed", "skipped"] = "passed"
+    detail: str = ""
+    reply: str = ""
+    seconds: float = 0
+
+    def failed(self, detail: str) -> "Trial":
+        return replace(self, result="failed", detail=detail)
+
+    def skipped(self, detail: str) -> "Trial":
+        return replace(self, result="skipped", detail=detail)
+
+    def ended(self, outcome: Outcome) -> "Trial":
+        detail = " Note: ".join((outcome.detail, *outcome.warnings))
+        result: Literal["passed", "failed"] = "passed" if outcome.passed else "failed"
+        return replace(
+            self, result=result, detail=detail, reply=outcome.text[:2000], seconds=round(outcome.seconds, 3)
+        )
+
+
+def counts(trials: Sequence[Trial]) -> dict[str, int]:
+    counted = Counter(trial.result for trial in trials)
+    return {result: counted[result] for result in ("passed", "failed", "skipped")}
+
+
+def lines(trials: Sequence[Trial]) -> Iterator[tuple[str, str | None]]:
+    for trial in trials:
+        yield (
+            f"  {trial.result:<8}{trial.address}  {shorten(trial.name, 60)}".rstrip(),
+            _COLOURS[trial.result],
+        )
+        yield f"          {f'{trial.url}: ' if trial.url else ''}{trial.detail}", None
+        if trial.reply:
+            yield f"          reply: {shorten(trial.reply, 200)}", None
+    yield "", None
+    yield f"Verified: {', '.join(f'{count} {result}' for result, count in counts(trials).items())}.", None
+    yield PATH_TESTED, None
+
+
+def junit(trials: Sequence[Trial]) -> bytes:
+    def text(value: str) -> str:
+        return inert(value).replace("\ufffe", "").replace("\uffff", "")
+
+    total = counts(trials)
+    root = Element("testsuites")
+    sizes = {"tests": str(len(trials)), "failures": str(total["failed"]), "skipped": str(total["skipped"])}
+    suite = SubElement(root, "testsuite", {"name": "a2a-iac verify", **sizes})
+    for trial in trials:
+        case = SubElement(
+            suite,
+            "testcase",
+            classname=trial.address,
+            name=text(trial.name or "deployed"),
+            time=str(trial.seconds),
+        )
+        if trial.result != "passed":
+            SubElement(case, "failure" if trial.result == "failed" else "skipped", message=text(trial.detail))
+        SubElement(case, "system-out").text = text(f"{trial.url} {trial.reply}")
+    document: bytes = tostring(root, encoding="UTF-8", xml_declaration=True)
+    return document
