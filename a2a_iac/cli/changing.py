@@ -212,7 +212,8 @@ class _Consent:
         _show(out, plan, self.verbose, needed=not self.yes)
         applying.check_ready(self.instance, plan)
         if unconfirmed:
-            question = f"This plan deletes {', '.join(change.address for change in plan.deletions[:10])}{', ...' * (len(plan.deletions) > 10)}."
+            named = ", ".join(change.address for change in plan.deletions[:10])
+            question = f"This plan deletes {named}{', ...' * (len(plan.deletions) > 10)}."
             out.ask(question, "delete", "If that is meant, pass --allow-delete (for destroy, --yes).")
         elif plan.changes and not self.yes:
             out.ask(f"Apply this to {plan.title}?", "yes", "Pass --yes.")

@@ -142,7 +142,8 @@ def sandbox(
                 if not (update_set or callback):
                     with served, suppress(KeyboardInterrupt):
                         out.line(
-                            f"Serving {served.url} from {path}. Sign in as admin, password sandbox. Ctrl-C stops it."
+                            f"Serving {served.url} from {path}. Sign in as admin, "
+                            "password sandbox. Ctrl-C stops it."
                         )
                         while not Event().wait(1):
                             pass

@@ -64,7 +64,8 @@ def diff(
             found = compare(first, second, only or [])
         out.lines(line for change in found for line in terminal.change_lines(change))
         out.line(
-            f"{source} -> {destination}: {len(found) or 'no'} difference{'s' * (len(found) != 1)}. Secrets cannot be compared."
+            f"{source} -> {destination}: {len(found) or 'no'} difference{'s' * (len(found) != 1)}. "
+            "Secrets cannot be compared."
         )
         out.data |= {
             "from": source,

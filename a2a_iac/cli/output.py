@@ -81,7 +81,7 @@ class Output:
 
 @contextmanager
 def reporting(as_json: bool = False, verbose: bool = False) -> Iterator[Output]:
-    """The body of every command. It ends the program with the right code, and never with a traceback for bad input."""
+    """The body of every command. It ends the program with the right code, and with no traceback."""
     out = Output(as_json)
     if verbose:
         import logging

@@ -286,7 +286,10 @@ class Run:
                 self.skipped[prefix] = self.survey.standings[blocker].resource.address
             elif stuck := [edit for edit in left if edit.action != "update" or not model[edit.table].gate]:
                 row = next((row for row in standing.resource.rows if row.id == stuck[0].id), None)
-                cause = f"could not {stuck[0].action} its record in {stuck[0].table}, which depends on another step."
+                cause = (
+                    f"could not {stuck[0].action} its record in {stuck[0].table}, "
+                    "which depends on another step."
+                )
                 self._fail(prefix, cause, row.hint if row else "")
 
     def _final_entry(self, prefix: str) -> ledger.Entry | None:

@@ -13,10 +13,16 @@ def bind(survey: Survey, standing: Standing) -> None:
         if row.origin == "lookup":
             _look_up(survey, standing, row)
     missing = [row for row in rows if row.origin != "lookup" and not _bind_row(survey, standing, row)]
-    # A row can be found through a later one: an OAuth profile leads to its entity, and the other way round.
-    for row in missing:
-        if row.origin == "platform":
-            _bind_row(survey, standing, row)
+    # Two rows can each lead to the other, so those still missing get a second look.
+    if [row for row in missing if row.origin == "platform" and _bind_row(survey, standing, row)]:
+        for row in missing:
+            if row.id not in bound:
+                _bind_row(survey, standing, row)
+    entry = standing.entry
+    for row in rows if entry and entry.pending in ("create", "update") and not entry.adopted else ():
+        # A parent that is made again gets a second such row, beside the one that outlived it.
+        if row.origin == "platform" and survey.live.model[row.table].made and row.id not in standing.shared:
+            standing.owned |= {(row.table, twin["sys_id"]): twin for twin in _matching(survey, row)}
 
 
 def _bind_row(survey: Survey, standing: Standing, row: Row) -> bool:

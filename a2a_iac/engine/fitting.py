@@ -47,7 +47,10 @@ def misfits(dictionary: Dictionary, table: Table, values: Mapping[str, str]) -> 
 
 def schema_findings(survey: Survey, dictionary: Dictionary, vault: Vault) -> Iterator[Finding]:
     if dictionary.gap:
-        message = f"the dictionary cannot be read in full ({dictionary.gap}), so values are checked only as they are written."
+        message = (
+            f"the dictionary cannot be read in full ({dictionary.gap}), "
+            "so values are checked only as they are written."
+        )
         yield warning(
             "dictionary", message, "Let this account read sys_db_object, sys_dictionary and sys_choice."
         )

@@ -45,8 +45,14 @@ class Lease:
             if rival := self._rival(rows):
                 if time.monotonic() >= deadline:
                     left = round(rival.expires - self._client.wire.now())
-                    message = f'the stack "{self._stack}" is locked by {rival.holder}, for up to {left} more seconds.'
-                    hint = "Wait for that apply, or pass --lock-timeout SECONDS. A killed run's lock ends by itself."
+                    message = (
+                        f'the stack "{self._stack}" is locked by {rival.holder}, '
+                        f"for up to {left} more seconds."
+                    )
+                    hint = (
+                        "Wait for that apply, or pass --lock-timeout SECONDS. "
+                        "A killed run's lock ends by itself."
+                    )
                     raise Refusal(error("locked", message, hint))
                 time.sleep(min(_POLL_SECONDS, max(0, deadline - time.monotonic())))
                 rows = self._read()
@@ -67,7 +73,10 @@ class Lease:
             elif not any(row.generation >= self._generation for row in rows):
                 failures += 1
                 if failures == ATTEMPTS:
-                    hint = f"This account must be able to write {PREFERENCES}, which must keep the ids it is given."
+                    hint = (
+                        f"This account must be able to write {PREFERENCES}, "
+                        "which must keep the ids it is given."
+                    )
                     raise Refusal(
                         error("locked", f"cannot take the lock: {cause or 'its row did not appear'}.", hint)
                     )

@@ -67,8 +67,9 @@ class Table:
             return True
         if column in self.compare:
             return self.compare[column](wanted) == self.compare[column](held)
-        # The platform stores the text NULL as empty, and may rewrite line endings.
-        return ("" if wanted == "NULL" else wanted.replace("\r\n", "\n")) == held.replace("\r\n", "\n")
+        # The platform stores the text NULL as empty, and may rewrite line endings and trim the ends.
+        wanted = "" if wanted == "NULL" else wanted.replace("\r\n", "\n")
+        return held.replace("\r\n", "\n") in (wanted, wanted.strip())
 
     def is_open(self, record: Record) -> bool:
         return self.gate is not None and self.gate.is_open(record)

@@ -99,7 +99,10 @@ def waits(survey: Survey, *, can_elevate: bool) -> list[Wait]:
                 found.append(Wait(address, row.hint))
         for row, record in standing.rivals:
             if (row.table, record["sys_id"]) not in standing.doomed:
-                message = f"deactivate {row.table}/{record['sys_id']}: it is not declared, and it is in effect beside ours."
+                message = (
+                    f"deactivate {row.table}/{record['sys_id']}: it is not declared, "
+                    "and it is in effect beside ours."
+                )
                 found.append(Wait(address, message))
     return found
 

@@ -42,7 +42,7 @@ class Row:
     """Tried once, after the resource is created. The platform may decline."""
     secret: SecretColumn | None = None
     origin: Literal["own", "platform", "borrowed", "lookup"] = "own"
-    """A platform row appears with its parent. A borrowed one is changed but never deleted, a lookup only read."""
+    """A platform row appears with its parent. A borrowed one is never deleted, a lookup only read."""
     optional: bool = False
     """Used where it exists, and never created."""
     via: Ref | None = None

@@ -46,7 +46,10 @@ def _unreadable(survey: Survey) -> Iterator[Finding]:
     for name, answer in survey.live.gaps.items():
         refused = answer.gap.startswith("HTTP")
         if answer.no_table and name in needed and not model[name].optional:
-            hint = "External agents need Now Assist AI Agents 6.0 or later; `a2a-iac doctor` lists what is missing."
+            hint = (
+                "External agents need Now Assist AI Agents 6.0 or later; "
+                "`a2a-iac doctor` lists what is missing."
+            )
             yield error("schema", f"the instance has no table {name}.", hint)
         elif answer.no_table or (refused and model[name].optional):
             continue
@@ -63,7 +66,10 @@ def _own_problems(survey: Survey, standing: Standing) -> Iterator[Finding]:
     resource, entry = standing.resource, standing.entry
     address = resource.address
     if resource.absent and ((entry and entry.protect) or (resource.protect and standing.doomed)):
-        hint = "Declare it here with `protect: false` and apply that first; or keep its records with `release: true`."
+        hint = (
+            "Declare it here with `protect: false` and apply that first; "
+            "or keep its records with `release: true`."
+        )
         yield error("protected", "it is protected, and this plan would delete it.", hint, address)
     for row in () if resource.release else resource.rows:
         edit = standing.edits.get(row.id)
@@ -77,7 +83,10 @@ def _own_problems(survey: Survey, standing: Standing) -> Iterator[Finding]:
                     address,
                 )
             elif standing.cloned and standing.edits:
-                message = f"its records came from a clone, so keeping `{row.secret.label}` would use the source's here."
+                message = (
+                    "its records came from a clone, "
+                    f"so keeping `{row.secret.label}` would use the source's here."
+                )
                 yield error("secret", message, hint, address)
         if not edit:
             continue
@@ -261,7 +270,10 @@ def _unclaimed(survey: Survey, strays: list[str], owners: dict[str, ledger.Entry
         if not any(record["sys_id"] in owners for _, record in rows):
             listed = ", ".join(f"{table}/{record['sys_id']}" for table, record in rows[:3])
             name = next((f' of "{record["name"]}"' for _, record in rows if record.get("name")), "")
-            message = f"{len(rows)} unclaimed records{name} bear this stack's id, but no entry names them: {listed}."
+            message = (
+                f"{len(rows)} unclaimed records{name} bear this stack's id, "
+                f"but no entry names them: {listed}."
+            )
             yield warning(
                 "unclaimed", message, "They are left alone. Declare the entry again, or delete them by hand."
             )

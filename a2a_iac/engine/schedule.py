@@ -107,7 +107,7 @@ def _building(survey: Survey, standing: Standing, situation: Situation) -> Itera
         elif edit.secret and not edit.after:
             yield Step(phase, "update", edit.table, edit.id, row=row, secret=True)
     for (name, sys_id), record in standing.surplus.items():
-        # Taking a child away can widen its parent, so its replacements come first, and so does an open parent's update.
+        # Taking a child away can widen its parent, so its replacements and an open parent's update go first.
         table = model[name]
         siblings = any(edit.table == name for edit in standing.edits.values())
         parent = next(

@@ -76,7 +76,9 @@ class Snapshot:
                 index[record.get(column, "").casefold()][sys_id] = record
         found = list(index.get(value.casefold(), {}).values())
         return (
-            found if len(found) < 2 else sorted(found, key=lambda r: (r.get("sys_created_on"), r["sys_id"]))
+            found
+            if len(found) < 2
+            else sorted(found, key=lambda r: (r.get("sys_created_on", ""), r["sys_id"]))
         )
 
     def first(self, table: str, column: str, value: str | None) -> Record | None:

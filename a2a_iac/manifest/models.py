@@ -218,7 +218,7 @@ class InboundKey(Model):
     """The client sends an API key."""
 
     type: Literal["api_key"] = Field(description="The kind of credential.")
-    key: Secret | None = Field(None, description="The key. Default: the platform generates one.")
+    key: Secret | None = Field(None, description="The key that the platform generated, for `verify` to send.")
 
 
 class InboundClient(Entry):

@@ -14,7 +14,7 @@ _COVERED_BY_USERS = ("provider.", "alias.", "acl.", "callback.")
 
 
 def judge_of(project: Project) -> Callable[[Iterable[Finding]], list[Finding]]:
-    """A function that gives the findings which stand here: once each, at their final level, with their place."""
+    """A function that gives the findings which stand here: once each, with their level and place."""
     entries, used_by = project.entries(), users(project.needs)
 
     def accepts(address: str, code: str) -> bool:

@@ -1,12 +1,10 @@
-"""The JSON Schema for editors, and the reference page. Both come from the models."""
+"""The JSON Schema for editors, made from the models."""
 
 import json
 import re
 from collections.abc import Iterable
 from typing import Any
 
-from a2a_iac.manifest import limits
-from a2a_iac.manifest.expressions import FILTERS, METHODS
 from a2a_iac.manifest.files import KINDS
 from a2a_iac.manifest.models import INLINE, MODELS, SECTIONS, Entry, Environment, Stack
 from a2a_iac.manifest.values import BOOLEANS, CODES, KEY, SYNONYMS
@@ -20,7 +18,7 @@ _NULL = {"type": "null"}
 
 def json_schema(environment: bool = False) -> Schema:
     """For one manifest file, or one environment file, with every form that the loader accepts."""
-    strict = _strict(Environment if environment else Stack)
+    strict = strict_schema(Environment if environment else Stack)
     definitions = {name: _object(model) for name, model in strict.pop("$defs").items()}
     schema = _object(strict)
     del definitions[Entry.__name__]
@@ -52,7 +50,7 @@ def json_schema(environment: bool = False) -> Schema:
     }
 
 
-def _strict(model: type[Stack | Environment]) -> Schema:
+def strict_schema(model: type[Stack | Environment]) -> Schema:
     """Pydantic's schema, with what the loader knows and the annotations do not say."""
     schema = model.model_json_schema()
     definitions = schema["$defs"]
@@ -88,9 +86,9 @@ def _forms(field: Schema) -> list[Schema]:
         return [*field["oneOf"], _spellings(["none", *field["discriminator"]["mapping"]])]
     if "$ref" in field:
         return [{"$ref": field["$ref"]}]
-    if _choices(field) == list(CODES):
+    if choices_of(field) == list(CODES):
         return [{"$ref": f"{_REF}Code"}]
-    if choices := _choices(field):
+    if choices := choices_of(field):
         words = ["false", "no", "off", "none"] if choices[0] is False else map(str, choices)
         return [{"enum": choices}, _spellings(words)]
     match field.get("type"):
@@ -105,7 +103,7 @@ def _forms(field: Schema) -> list[Schema]:
     return [{"type": "object", "additionalProperties": values is True or _lenient(values)}]
 
 
-def _choices(field: Schema) -> list[Any]:
+def choices_of(field: Schema) -> list[Any]:
     return [field["const"]] if "const" in field else list(field.get("enum", []))
 
 
@@ -114,72 +112,6 @@ def _spellings(choices: Iterable[str]) -> Schema:
     words = [word for choice in choices for word in (re.sub("[_-]", "", choice), *SYNONYMS.get(choice, ()))]
     cased = ([f"[{c}{c.upper()}]" if c.isalpha() else c for c in word] for word in words)
     return {"type": "string", "pattern": f"^({'|'.join('[ _.-]*'.join(word) for word in cased)})$"}
-
-
-def reference_page() -> str:
-    """Markdown tables of every key, and of the limits."""
-    stack, environment = _strict(Stack), _strict(Environment)
-    models = environment["$defs"] | stack["$defs"]
-    kinds = [model.__name__ for model in MODELS.values()]
-    parts = [name for name in stack["$defs"] if name not in (*kinds, "Entry", "Settings")]
-    own = [name for name in environment["$defs"] if name not in stack["$defs"]]
-    return "\n".join(
-        [
-            _table("## Manifest files", stack | {"description": "Each file may hold any of these sections."}),
-            _table("### Settings", models["Settings"]),
-            _table("### Keys of every kind", models["Entry"]),
-            *(_table(f"### {name}", models[name], Entry.model_fields) for name in kinds),
-            "## Parts of entries\n",
-            *(_table(f"### {name}", models[name]) for name in parts),
-            _table("## Environment files", environment),
-            *(_table(f"### {name}", models[name]) for name in own),
-            f"## Finding codes\n\n`ignore` and `policy.forbid` take {_code(CODES)}.\n",
-            "## Limits\n\n| What | At most |\n|---|---|",
-            *(f"| {what} | {limit} |" for what, limit in limits.DESCRIBED.items()),
-            f"\nTemplates have no statements but `if` and `raw`. Their filters are {_code(FILTERS)}.",
-            f"Their methods are {_code(METHODS)}.\n",
-        ]
-    )
-
-
-def _table(heading: str, model: Schema, without: Iterable[str] = ()) -> str:
-    rows = [
-        heading,
-        "",
-        model["description"],
-        "",
-        "| Key | Type | Default | Description |",
-        "|---|---|---|---|",
-    ]
-    for name, field in model["properties"].items():
-        if name not in without:
-            default = field.get("default")
-            if isinstance(default, dict):
-                default = default.get("type")
-            shown = "" if default in (None, "", []) else _code([default])
-            shown = "required" if name in model.get("required", ()) else shown
-            rows.append(f"| `{name}` | {_type(field)} | {shown} | {field['description']} |")
-    return "\n".join([*rows, ""])
-
-
-def _type(field: Schema) -> str:
-    if options := field.get("anyOf") or field.get("oneOf"):
-        return " or ".join(_type(option) for option in options if option != _NULL)
-    if "$ref" in field:
-        name = field["$ref"].removeprefix(_REF)
-        return f"[{name}](#{name.lower()})"
-    if choices := _choices(field):
-        return "[code](#finding-codes)" if choices == list(CODES) else _code(choices)
-    if field["type"] == "array":
-        return f"list of {_type(field['items'])}"
-    if field["type"] == "object":
-        values = field["additionalProperties"]
-        return "map" if values is True else f"map of {_type(values)}"
-    return "text" if field["type"] == "string" else str(field["type"])
-
-
-def _code(values: Iterable[Any]) -> str:
-    return ", ".join(f"`{value if isinstance(value, str) else json.dumps(value)}`" for value in values)
 
 
 def schema_text(*, environment: bool = False) -> str:

@@ -118,7 +118,10 @@ def _confirm(instance: Instance, plan: Plan) -> tuple[Survey, Mapping[str, Chang
     then = {(c.address, c.action == "delete"): (c.action, c.edits, c.notes) for c in plan.changes}
     if differing := sorted({key[0] for key in now | then if now.get(key) != then.get(key)}):
         listed = ", ".join(differing[:5]) + (", ..." if len(differing) > 5 else "")
-        message = f"the plan is out of date: the records or secrets of {listed} are not as they were when it was made."
+        message = (
+            f"the plan is out of date: the records or secrets of {listed} "
+            "are not as they were when it was made."
+        )
         raise Outdated(
             error("plan", message, "Nothing was changed. Plan again, with the secrets that apply has."),
             *problems,

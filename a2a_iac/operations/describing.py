@@ -69,7 +69,7 @@ def _described(survey: Survey, prefix: str, change: Change, old: EntryData, new:
         for row_id, edit in standing.edits.items():
             if edit.secret and (secret := survey.rows[row_id].secret):
                 lines.append(f"{secret.label}: ({edit.secret})")
-        # Columns that no key stands for, and repairs that leave the entry as it reads, have only their own names.
+        # A column that no key stands for, or a repair that no entry shows, goes by the column's name.
         explained = bool(lines)
         for edit in change.edits:
             table = survey.live.model[edit.table]

@@ -160,8 +160,14 @@ class Discovery:
         if not self._project.target.local:
             yield from reach_findings(card.endpoint, "the card's endpoint")
         if origin(card.endpoint) != origin(case.provider.card_url):
-            message = f"the card is served from {origin(case.provider.card_url)}, but sends calls to {card.endpoint}."
-            hint = "If that is right, pin it as the alias's `url`. If the agent's host or tunnel changed, correct its card."
+            message = (
+                f"the card is served from {origin(case.provider.card_url)}, "
+                f"but sends calls to {card.endpoint}."
+            )
+            hint = (
+                "If that is right, pin it as the alias's `url`. "
+                "If the agent's host or tunnel changed, correct its card."
+            )
             yield error("endpoint-origin", message, hint)
 
     def _storable(self, build: Build, card: Card) -> Iterator[Finding]:
@@ -187,7 +193,7 @@ class Discovery:
         return found
 
     def _fall_back(self, cases: Sequence[_Case]) -> None:
-        """A deployed agent keeps its stored card and endpoint, unless it is the manifests that changed them."""
+        """A deployed agent keeps its stored card and endpoint, unless the manifests changed them."""
         if not cases:
             return
         live = cases[0].build.survey.live
@@ -207,7 +213,7 @@ class Discovery:
                 or not stored.endpoint
             ):
                 continue
-            # The stored copy can have been edited, and is no more allowed to steer a credential than a card is.
+            # The stored copy can have been edited, and may no more steer a credential than a card may.
             if not case.pin and origin(stored.endpoint) != origin(case.provider.card_url):
                 if not case.deployed_url:
                     continue

@@ -1,4 +1,4 @@
-"""Check an instance against everything that a2a-iac relies on. No check reports a secret or a user's record."""
+"""Check an instance against all that a2a-iac relies on. No check reports a secret or a user's record."""
 
 import os
 from collections.abc import Iterator

@@ -10,7 +10,7 @@ from a2a_iac.servicenow.calls import Record
 
 
 def roots(survey: Survey, declared: Iterable[tuple[str, str]] = ()) -> dict[str, Record]:
-    """The record that stands for each address. `declared` adds prefixes and addresses that the ledger may lack."""
+    """The record that stands for each address. `declared` adds prefixes that the ledger may lack."""
     live, found = survey.live, {}
     addresses = dict(declared) | {prefix: entry.address for prefix, entry in survey.ledger.items()}
     for prefix, address in sorted(addresses.items(), key=lambda item: item[1]):

@@ -75,7 +75,7 @@ def _calls(project: Project, instance: Instance, build: Build) -> Iterator[Calla
 def _untrusted(
     project: Project, build: Build, agent: Agent, url: str, auth: dict[str, str], declared: Credential
 ) -> str:
-    """A secret goes only where the manifests send it, and proves something only if the instance holds the same."""
+    """A secret goes only where the manifests send it, and proves nothing unless the instance has it."""
     alias, provider = project.stack.aliases[agent.alias], project.stack.providers[agent.provider]
     if origin(url) != origin(alias.url or provider.card_url):
         return f"its rows lead to {url}, which the manifests do not name, so no call was made."

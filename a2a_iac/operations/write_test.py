@@ -1,4 +1,4 @@
-"""Settle what the evidence leaves open, by writing one throwaway agent that is never linked to an endpoint."""
+"""Settle what the evidence leaves open, with one throwaway agent that is never linked to an endpoint."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack

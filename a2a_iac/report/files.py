@@ -11,7 +11,7 @@ from a2a_iac.report.document import Plan
 
 @contextmanager
 def replacing(out_dir: Path, environment: str | None) -> Iterator[None]:
-    """Around planning: a plan that fails leaves its errors as the comment, and no older plan to be applied."""
+    """Around planning: a plan that fails leaves its errors as the comment, and no older plan behind."""
     for suffix in ("plan.json", "plan.md", "plan.html") if environment else ():
         (out_dir / f"{environment}.{suffix}").unlink(missing_ok=True)
     try:

@@ -50,7 +50,8 @@ def wait_lines(heading: str, waits: Iterable[Wait], update_set: str) -> Iterator
         yield from lines
     if update_set:
         yield (
-            f"  The update set is {update_set}. After apply, import it under Retrieved Update Sets and commit it.",
+            f"  The update set is {update_set}. After apply, "
+            "import it under Retrieved Update Sets and commit it.",
             None,
         )
 

@@ -36,7 +36,7 @@ def rows(build: Build, agent: Agent) -> list[Row]:
     channels = [build.stack.channels[key] for key in agent.channels]
     return [
         _agent_row(build, agent, name, internal_name.guess),
-        # The platform makes this row active, and so the agent is linked to its endpoint only once it is closed.
+        # The platform makes this row active, so the agent is linked to its endpoint only once it is closed.
         Row(
             t.AGENT_CONFIG,
             switch,

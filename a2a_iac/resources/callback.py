@@ -55,7 +55,10 @@ def rows(build: Build, callback: Callback) -> list[Row]:
             optional=not credentials,
             made_with="" if link else root,
             guards=tuple(row.id for row in credentials),
-            hint="The connection made for this callback was not found. Remove `auth`, and attach the credential by hand.",
+            hint=(
+                "The connection made for this callback was not found. Remove `auth`, "
+                "and attach the credential by hand."
+            ),
         ),
     ]
     return [registry, *made_rows, *credentials]

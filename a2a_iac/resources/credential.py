@@ -92,7 +92,7 @@ def _oauth_rows(build: Build, auth: OAuthAuth, name: str, via: Ref, part: str) -
                 {"oauth_entity": Ref(entity), "oauth_entity_scope": text},
                 {"name": fit(t.SCOPE, "name", text)},
             ),
-            # The platform does not link a scope to the profile by itself, and without the link no token comes.
+            # The platform does not link a scope to the profile, and without the link no token comes.
             Row(
                 t.PROFILE_SCOPE,
                 build.id(f"profile-scope:{text}{part}"),

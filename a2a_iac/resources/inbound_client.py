@@ -1,4 +1,4 @@
-"""A caller of the instance's A2A API: its OAuth client or key, and its way through the stock access policy."""
+"""A caller of the instance's A2A API: its OAuth client or key, and its way through the access policy."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -146,13 +146,19 @@ def check(build: Build, client: InboundClient) -> Iterator[Finding]:
             "role-missing", f'the user "{client.user}" is inactive or locked out.', "Restore the account."
         )
     if not client.callback and settings.expected(build, settings.MODE) == "async":
-        message = "the instance's A2A channel is asynchronous, so it refuses a caller that has no registered callback."
+        message = (
+            "the instance's A2A channel is asynchronous, "
+            "so it refuses a caller that has no registered callback."
+        )
         yield warning(
             "async-no-callback", message, "Add `callback`, or set `settings: {communication_mode: sync}`."
         )
     if not isinstance(client.auth, InboundOAuth) and not build.live("key"):
         message = "the instance generates this client's key, and a2a-iac never reads it."
-        hint = f'After apply, copy the token of "{client.name or build.key}" from the {t.API_KEY} table (REST API Key).'
+        hint = (
+            f'After apply, copy the token of "{client.name or build.key}" '
+            f"from the {t.API_KEY} table (REST API Key)."
+        )
         yield warning("key-generated", message, hint)
 
 

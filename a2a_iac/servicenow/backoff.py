@@ -7,6 +7,7 @@ from collections.abc import Callable
 from a2a_iac.findings import Refusal, error
 
 ATTEMPTS = 5
+FIRST_WAIT = 0.05
 LONGEST_WAIT = 120
 
 log = logging.getLogger(__name__)
@@ -19,7 +20,7 @@ def pause(attempt: int, retry_after: int = 0, check: Callable[[], None] = lambda
         raise Refusal(error("rate-limit", message, "Run again after that, or raise the account's limit."))
     if retry_after > 5:
         log.warning("Rate limited: waiting %s seconds.", retry_after)
-    end = time.monotonic() + (retry_after or 0.05 * 3**attempt)
+    end = time.monotonic() + (retry_after or FIRST_WAIT * 3**attempt)
     while (left := end - time.monotonic()) > 0:
         time.sleep(min(left, 1))
         check()

@@ -8,7 +8,7 @@ from typing import Any
 from a2a_iac.servicenow.calls import Call, Reply, interpret
 from a2a_iac.servicenow.wire import Wire
 
-# Whether an item's own transaction scope counts is not established, so the batch names the usual one too.
+# Whether an item's own transaction scope counts is not established, so batches are for global writes only.
 _URL = "/api/now/v1/batch?sysparm_transaction_scope=global"
 _HEADERS = [{"name": name, "value": "application/json"} for name in ("Accept", "Content-Type")]
 

@@ -59,7 +59,8 @@ def token(value: str) -> FixedHeader:
 class ClientCredentials:
     can_lock_out = False
     hint = (
-        f"Check the client id and secret. The grant is off by default: it needs the property {GRANT_PROPERTY} "
+        "Check the client id and secret. The grant is off by default: "
+        f"it needs the property {GRANT_PROPERTY} "
         "set to true, and an OAuth application user on the client."
     )
 

@@ -1,4 +1,4 @@
-"""Send one request to the instance: signed in, within the limit on concurrency, and with an eye on its clock."""
+"""Send one request to the instance: signed in, within the limit on concurrency, noting its clock."""
 
 import logging
 import time

@@ -41,7 +41,8 @@ class Write:
             return Call("DELETE", url)
         url += "&sysparm_exclude_reference_link=true"
         if self.echo:
-            url += f"&sysparm_fields={quote(','.join(dict.fromkeys(('sys_id', *self.echo, *self.values))), safe=',')}"
+            fields = ",".join(dict.fromkeys(("sys_id", *self.echo, *self.values)))
+            url += f"&sysparm_fields={quote(fields, safe=',')}"
         # Encrypted columns may need this flag. It changes how references are read, so secrets travel alone.
         if self.secret:
             url += "&sysparm_input_display_value=true"
@@ -112,14 +113,16 @@ class Writer:
     ) -> None:
         """Send again only what is known not to have run."""
         for attempt in range(ATTEMPTS):
-            batched = wire.batching and len(writes) > 1
+            batched = wire.batching
             again: dict[int, Reply] = {}
-            for group in [list(writes)] if batched else [[n] for n in writes]:
+            # Whether an item's own scope counts inside a batch is not established.
+            together = [n for n, write in writes.items() if batched and write.scope == "global"]
+            for group in filter(None, [together, *([n] for n in writes if n not in together)]):
                 check()
                 start = time.monotonic()
                 replies = send_together(wire, [writes[n].call() for n in group])
                 self._learn(replies, time.monotonic() - start)
-                lost_rights = any(reply.status == 403 for reply in replies) and _regain(wire, batched)
+                lost_rights = any(reply.status == 403 for reply in replies) and _regain(wire, len(group) > 1)
                 for n, reply in zip(group, replies, strict=True):
                     if attempt < ATTEMPTS - 1 and (
                         reply.state == "unsent" or (lost_rights and reply.status == 403)

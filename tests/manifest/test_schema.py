@@ -5,7 +5,8 @@ import yaml
 from jsonschema import Draft7Validator
 
 from a2a_iac.manifest.models import MODELS, Environment
-from a2a_iac.manifest.schema import json_schema, reference_page
+from a2a_iac.manifest.schema import json_schema
+from docs.generate.manifests import reference_page
 
 MANIFEST, ENVIRONMENT = Draft7Validator(json_schema()), Draft7Validator(json_schema(environment=True))
 

@@ -1,0 +1,50 @@
+PYTHON ?= python3
+BIN := .venv/bin
+DEMO := -e sandbox --out-dir plan_output
+
+.PHONY: demo test lint agents docs bench
+
+demo: .venv/installed
+	$(BIN)/a2a-iac plan $(DEMO)
+	$(BIN)/a2a-iac apply plan_output/sandbox.plan.json $(DEMO)
+	$(BIN)/a2a-iac plan --detailed-exitcode $(DEMO)
+	$(BIN)/a2a-iac verify $(DEMO)
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n auto --dist worksteal
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy --strict a2a_iac
+	$(BIN)/lint-imports
+
+# Real agents whose SDKs cannot share a virtualenv with ours. Without them, their tests are skipped.
+agents: .venv-sdk03/installed .venv-adk/installed
+
+# The generated pages and the example plan. A test fails when they are out of date.
+docs: .venv/installed-dev
+	$(BIN)/python -m docs.generate
+
+bench: .venv/installed .tools/tofu
+	$(BIN)/python -m bench compare
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv-%/installed: tests/agents/%.txt
+	$(PYTHON) -m venv .venv-$*
+	.venv-$*/bin/pip install --quiet --requirement $<
+	touch $@
+
+.tools/tofu:
+	micromamba create --yes --quiet --prefix $@ --channel conda-forge opentofu terraform-provider-restapi
+
+.tools/actionlint:
+	micromamba create --yes --quiet --prefix $@ --channel conda-forge actionlint

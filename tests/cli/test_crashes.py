@@ -1,0 +1,107 @@
+"""Promise 5: stopped at any write, or left without its answer, apply ends as a clean run does."""
+
+import signal
+import threading
+from itertools import count
+
+import pytest
+
+from a2a_iac.sandbox import Fault
+from tests.support.records import closed_until_ready, contents, ledger_rows
+from tests.support.site import key_auth
+
+ACCESS = {"advisor": {"itil", "catalog"}, "helper": {"catalog"}, "billing": {"authenticated", "knowledge"}}
+
+
+def prepare(site, sb, work, ids, monkeypatch):
+    """Leave the instance as it is before the work, and the manifests as they are for it."""
+    sb.behaviour.discard_acl_ids, sb.behaviour.discard_all_ids = ids != "kept", ids == "all discarded"
+    sb.behaviour.rename_changes_internal_name = True
+    sections = site.everything()
+    site.declare(**sections)
+    if work == "create":
+        return
+    site.apply()
+    if work == "delete":
+        site.declare()
+        return
+    monkeypatch.setenv("AGENT_KEY", "rotated-key")
+    site.agents.cards["advisor"] = {
+        "url": f"{site.agents.url}/moved/",
+        "skills": [{"id": "new", "name": "New"}],
+    }
+    sections["agents"]["advisor"] |= {"name": "helper", "acl": {"roles": ["catalog"]}, "channels": ["hr"]}
+    sections["agents"]["billing"] |= {"alias": {"auth": key_auth()}, "acl": {"roles": ["knowledge"]}}
+    sections["callbacks"]["results"]["url"] += "new/"
+    site.declare(**sections)
+
+
+WORK = pytest.mark.parametrize("work", ["create", "update", "delete"])
+IDS = pytest.mark.parametrize("ids", ["kept", "ACL ids discarded", "all discarded"])
+
+
+@WORK
+@IDS
+def test_killed_after_each_write(site, sb, work, ids, monkeypatch):
+    prepare(site, sb, work, ids, monkeypatch)
+    # The instance as it is after a write is all that a run killed at that write leaves behind.
+    moments = []
+    sb.after_write = lambda write: moments.append((f"{write.method} {write.table}", sb.dump()))
+    site.apply("--allow-delete")
+    sb.after_write = None
+    clean, entries = contents(sb), len(ledger_rows(sb))
+    assert len(moments) > 30
+    for write, moment in moments:
+        sb.restore(moment)
+        sb.advance(200)
+        with closed_until_ready(sb, ACCESS):
+            site.apply("--allow-delete")
+        assert (contents(sb), len(ledger_rows(sb))) == (clean, entries), write
+        assert site.converged(), write
+
+
+@WORK
+@IDS
+def test_the_reply_to_each_write_is_lost(site, sb, work, ids, monkeypatch):
+    prepare(site, sb, work, ids, monkeypatch)
+    start, before = sb.dump(), len(sb.writes)
+    site.apply("--allow-delete")
+    clean, total = contents(sb), len(sb.writes) - before
+    for lost in range(total):
+        sb.restore(start)
+        numbers = count()
+        sb.fault = lambda call, n=numbers, lost=lost: (
+            Fault.lose_reply() if call.is_write and next(n) == lost else None
+        )
+        with closed_until_ready(sb, ACCESS):
+            site.apply("--allow-delete")
+        sb.fault = None
+        assert contents(sb) == clean, lost
+        assert site.converged(), lost
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+def test_a_real_process_is_stopped_in_mid_run(site, sb, number):
+    site.declare(**site.everything())
+    start = sb.dump()
+    site.apply()
+    clean = contents(sb)
+    sb.restore(start)
+    started = threading.Event()
+
+    def stop(write):
+        if write.table == "sn_aia_agent" and write.method == "POST" and started.wait(10):
+            process.send_signal(number)
+
+    sb.after_write = stop
+    process = site.start("apply", "--yes")
+    started.set()
+    output, _ = process.communicate(timeout=60)
+    sb.after_write = None
+    if number == signal.SIGKILL:
+        assert "is locked by" in site.apply(code=1).err
+        sb.advance(181)
+    else:
+        assert (process.returncode, "interrupted" in output, "Traceback" in output) == (1, True, False)
+    site.apply()
+    assert contents(sb) == clean

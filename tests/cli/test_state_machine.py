@@ -1,0 +1,236 @@
+"""Edits, hand edits, faults, crashes, clones and a lost ledger in any order: the promises hold.
+
+For a long run: STEPS=10000 pytest tests/cli/test_state_machine.py
+"""
+
+import os
+import tempfile
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+from unittest.mock import patch
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+from a2a_iac.sandbox import Fault, Sandbox
+from a2a_iac.servicenow import backoff
+from tests.support.agents import Agents, skill
+from tests.support.records import (
+    EXTERNAL,
+    TABLES,
+    agent_row,
+    audience,
+    closed_until_ready,
+    contents,
+    declared_audience,
+    is_active,
+    lose_ledger,
+    role_id,
+)
+from tests.support.site import Site, key_auth
+from tests.support.wizard import wizard
+
+STEPS = int(os.environ.get("STEPS", "200"))
+NAMES = st.sampled_from(["one", "two"])
+CHANNELS = {"panel": {"type": "panel"}, "hr": {"type": "chat", "assistant": "HR Assistant"}}
+ENTRY = st.fixed_dictionaries(
+    {
+        "acl": st.sampled_from(
+            [
+                {"roles": ["itil"]},
+                {"roles": ["itil", "catalog"]},
+                {"access": "authenticated"},
+                {"access": "public"},
+            ]
+        ),
+        "active": st.booleans(),
+        "channels": st.lists(st.sampled_from(list(CHANNELS)), unique=True),
+        "name": st.sampled_from(["", "-renamed"]),
+        "alias": st.sampled_from(["none", "key", "oauth"]),
+    }
+)
+HAND_EDITS = [
+    ("sn_aia_agent", {"description": "Edited"}),
+    ("http_connection", {"connection_url": "https://edited.acme.io/"}),
+    ("api_key_credentials", {"api_key": "edited"}),
+    (EXTERNAL + "configuration", {"synchronous": False}),
+    *(
+        (table, None)
+        for table in (
+            "http_connection",
+            "api_key_credentials",
+            EXTERNAL + "card",
+            EXTERNAL + "skill",
+            "sys_gen_ai_skill",
+        )
+    ),
+]
+FAULTS = [
+    Fault.lose_reply(),
+    Fault.status(503),
+    Fault.status(429),
+    Fault.unserviced(applied=True),
+    Fault.cut_off_json(),
+    Fault.status(403),
+]
+
+
+class Deployments(RuleBasedStateMachine):
+    @initialize(discards=st.booleans(), renames=st.booleans())
+    def start(self, discards, renames):
+        self.stack = ExitStack()
+        enter = self.stack.enter_context
+        enter(patch.object(backoff, "FIRST_WAIT", 0))
+        enter(patch.dict(os.environ))
+        self.sb, self.prod, self.agents = enter(Sandbox()), enter(Sandbox()), enter(Agents())
+        folder = Path(enter(tempfile.TemporaryDirectory()))
+        self.site, self.other = (
+            Site(folder / "ours", self.agents),
+            Site(folder / "other", self.agents, "other"),
+        )
+        self.site.environment("dev", self.sb)
+        self.site.environment("prod", self.prod, vars={})
+        self.other.environment("dev", self.sb)
+        for instance in (self.sb, self.prod):
+            instance.behaviour.discard_acl_ids, instance.behaviour.rename_changes_internal_name = (
+                discards,
+                renames,
+            )
+        wizard(self.sb, self.agents, "by-hand")
+        self.other.declare(agents={"theirs": self.other.agent("theirs")})
+        self.other.apply()
+        self.base = self.sb.dump()
+        self.theirs = {(table, row["sys_id"]): row for table in TABLES for row in self.sb.rows(table)}
+        self.entries, self.ledger_lost = {}, False
+        self.declare()
+
+    def teardown(self):
+        if hasattr(self, "stack"):
+            self.stack.close()
+
+    def declare(self):
+        self.site.declare(channels=CHANNELS, agents=self.entries)
+
+    def ours(self, table):
+        return [row for row in self.sb.rows(table) if (table, row["sys_id"]) not in self.theirs]
+
+    def apply(self, code=0):
+        declared = {entry["name"]: declared_audience(entry["acl"]) for entry in self.entries.values()}
+        with closed_until_ready(self.sb, declared):
+            result = self.site.apply("-e", "dev", "--allow-delete", code=code)
+        assert "canary" not in result.text
+
+    def from_scratch(self):
+        """Leave prod as one clean apply of the manifests makes it."""
+        self.prod.restore(self.base)
+        self.prod.advance(1000)
+        self.site.apply("-e", "prod")
+
+    @rule(key=NAMES, entry=ENTRY)
+    def edit_the_manifests(self, key, entry):
+        auth = {"none": {"type": "none"}, "key": key_auth(), "oauth": self.site.oauth()}[entry["alias"]]
+        self.entries[key] = self.site.agent(
+            key, **entry | {"name": key + entry["name"], "alias": {"auth": auth}}
+        )
+        self.declare()
+
+    @rule(key=NAMES)
+    def remove_an_entry(self, key):
+        # Without its ledger entry a resource is left as unclaimed, which another test covers.
+        if not self.ledger_lost:
+            self.entries.pop(key, None)
+            self.declare()
+
+    @rule(key=NAMES, skills=st.lists(st.sampled_from("abc"), unique=True), path=st.sampled_from(["", "v2/"]))
+    def change_a_card(self, key, skills, path):
+        self.agents.cards[key] = {
+            "skills": [skill(name) for name in skills],
+            "url": f"{self.agents.url}/{key}/{path}",
+        }
+
+    @rule(number=st.integers(0, 3))
+    def rotate(self, number):
+        os.environ["AGENT_KEY"] = os.environ["OAUTH_SECRET"] = f"canary-{number}"
+
+    @rule(edit=st.sampled_from(HAND_EDITS))
+    def edit_by_hand(self, edit):
+        table, values = edit
+        for row in self.ours(table)[:1]:
+            self.sb.update(table, row["sys_id"], **values) if values else self.sb.delete(table, row["sys_id"])
+
+    @rule()
+    def add_a_role_by_hand(self):
+        for acl in self.ours("sys_security_acl")[:1]:
+            self.sb.insert(
+                "sys_security_acl_role",
+                sys_security_acl=acl["sys_id"],
+                sys_user_role=role_id(self.sb, "knowledge"),
+            )
+
+    @rule()
+    def lose_the_ledger(self):
+        self.converge()
+        lose_ledger(self.sb)
+        self.ledger_lost = True
+
+    @rule(keep_ledger=st.booleans())
+    def clone(self, keep_ledger):
+        with patch.dict(os.environ, AGENT_KEY="canary-prod"):
+            self.from_scratch()
+        self.sb.clone_from(self.prod, preserve_preferences=keep_ledger)
+        self.ledger_lost = True
+
+    @rule(fault=st.sampled_from(FAULTS), at=st.integers(0, 30))
+    def apply_with_a_fault(self, fault, at):
+        writes = count()
+        self.sb.fault = lambda call: fault if call.is_write and next(writes) == at else None
+        self.apply(code=None)
+        self.sb.fault = None
+        self.sb.advance(200)
+
+    @rule(at=st.integers(0, 40))
+    def apply_and_be_killed(self, at):
+        moments = [self.sb.dump()]
+        self.sb.after_write = lambda _: moments.append(self.sb.dump()) if len(moments) <= at else None
+        self.apply()
+        self.sb.after_write = None
+        self.sb.restore(moments[-1])
+        self.sb.advance(200)
+
+    @rule()
+    def converge(self):
+        self.apply()
+        self.ledger_lost = False
+        written = len(self.sb.writes)
+        self.apply()
+        assert len(self.sb.writes) == written
+        for entry in self.entries.values():
+            assert is_active(self.sb, entry["name"]) == entry["active"]
+            assert audience(self.sb, agent_row(self.sb, entry["name"])) == declared_audience(entry["acl"])
+        self.from_scratch()
+        assert self.shape(self.sb) == self.shape(self.prod)
+
+    @staticmethod
+    def shape(instance):
+        """Labels that are set once keep an agent's first name, so compare counts and what matters most."""
+        secrets = [row["api_key"] for row in instance.rows("api_key_credentials")] + [
+            row["client_secret"] for row in instance.rows("oauth_entity")
+        ]
+        connections = [
+            (row["connection_url"], row["active"], bool(row["credential"]))
+            for row in instance.rows("http_connection")
+        ]
+        return [line.split()[0] for line in contents(instance)], sorted(secrets), sorted(connections)
+
+    @invariant()
+    def the_records_of_others_are_untouched(self):
+        now = {(table, row["sys_id"]): row for table in TABLES for row in self.sb.rows(table)}
+        assert self.theirs.items() <= now.items()
+
+
+def test_the_promises_hold_through_any_sequence():
+    run_state_machine_as_test(
+        Deployments, settings=settings(max_examples=STEPS // 25, stateful_step_count=25)
+    )

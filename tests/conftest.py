@@ -1,0 +1,48 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from a2a_iac.sandbox import Sandbox
+from tests.support.agents import Agents
+from tests.support.site import SECRETS, Site
+
+settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def environment(monkeypatch):
+    for name in list(os.environ):
+        if name.startswith("GITHUB_") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    for name, value in SECRETS.items():
+        monkeypatch.setenv(name, value)
+
+
+@pytest.fixture
+def sb():
+    with Sandbox() as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def prod():
+    with Sandbox() as sandbox:
+        yield sandbox
+
+
+@pytest.fixture
+def agents():
+    with Agents() as server:
+        yield server
+
+
+@pytest.fixture
+def site(tmp_path, sb, agents):
+    """A manifest directory with one environment, `dev`, on the sandbox `sb`."""
+    site = Site(tmp_path, agents)
+    site.environment("dev", sb)
+    return site
