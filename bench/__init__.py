@@ -1,0 +1,1 @@
+"""Benchmarks: whole processes, timed against the sandbox with a modelled latency."""

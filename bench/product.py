@@ -1,0 +1,60 @@
+"""a2a-iac, set up with its manifests, agents and instances."""
+
+import sysconfig
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from a2a_iac.sandbox import Behaviour, Sandbox
+from bench.agents import serving_agents
+from bench.instance import MODEL, warm_up
+from bench.manifests import SECRETS, Shape, write_environment, write_manifests
+from bench.measure import Run, expect, measure
+
+PROGRAM = Path(sysconfig.get_path("scripts"), "a2a-iac")
+_MOST_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Product:
+    directory: Path
+    shape: Shape
+    origin: str
+    instances: list[Sandbox]
+
+    @property
+    def instance(self) -> Sandbox:
+        return self.instances[0]
+
+    def run(self, *arguments: str, code: int = 0) -> Run:
+        run = measure([PROGRAM, *arguments], self.directory, SECRETS, self.instances, code)
+        expect(run.at_once <= _MOST_AT_ONCE, f"{arguments[0]} made {run.at_once} requests at once")
+        return run
+
+    def declare(self, revision: int) -> None:
+        write_manifests(self.directory / "manifests", self.shape, self.origin, revision)
+
+    def apply(self) -> Run:
+        return self.run("apply", "--yes")
+
+    def empty_plan(self) -> Run:
+        return self.run("plan", "--detailed-exitcode")
+
+
+@contextmanager
+def product(
+    shape: Shape, environments: Sequence[str] = ("dev",), behaviour: Behaviour = MODEL
+) -> Iterator[Product]:
+    """Each environment has an empty instance of its own."""
+    with ExitStack() as stack:
+        directory = Path(stack.enter_context(TemporaryDirectory(prefix="a2a-iac-bench-")))
+        tool = Product(directory, shape, stack.enter_context(serving_agents(shape.skills)), [])
+        for name in environments:
+            instance = stack.enter_context(Sandbox(behaviour=behaviour))
+            warm_up(instance)
+            write_environment(directory / "manifests", name, instance.url)
+            tool.instances.append(instance)
+        tool.declare(0)
+        yield tool

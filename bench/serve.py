@@ -1,0 +1,25 @@
+"""The benchmark's setting, left running for a profiler."""
+
+import shlex
+import signal
+
+from bench.manifests import SECRETS, Shape
+from bench.product import PROGRAM, product
+
+
+def serve(agents: int, applied: bool) -> None:
+    """Serve the instance, agents and manifests until interrupted, for profiling by hand."""
+    # Started in the background, the process gets no SIGINT, and must still remove its directory.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with product(Shape(agents)) as tool:
+        if applied:
+            tool.apply()
+        print(
+            f"# The instance is {tool.instance.url}. Ctrl-C stops it, and removes the directory.",
+            f"export NO_PROXY=127.0.0.1 {' '.join(map('='.join, SECRETS.items()))}",
+            f"cd {shlex.quote(str(tool.directory))}",
+            f"{shlex.quote(str(PROGRAM))} {'plan' if applied else 'apply --yes'}",
+            sep="\n",
+            flush=True,
+        )
+        signal.pause()
