@@ -5,9 +5,12 @@ from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser, ArgumentType
 from collections.abc import Callable
 from pathlib import Path
 
+from bench.commands import commands
 from bench.compare import compare
 from bench.measure import Failure
 from bench.serve import serve
+from bench.shapes import SHAPES, shapes
+from bench.slow import slow
 
 _REPEAT = "the most runs of which a median is taken; slow work gets fewer"
 
@@ -35,9 +38,21 @@ def _parser() -> ArgumentParser:
     option("--tofu", type=Path, default=Path(".tools/tofu"), help="the conda prefix that holds OpenTofu")
     option("--repeat", type=_count, default=5, help=_REPEAT)
 
+    option = suite(commands)
+    option("--sizes", type=_count, nargs="+", default=[1, 1000], help="numbers of agents")
+
+    option = suite(shapes)
+    option("--sizes", type=_count, nargs="+", default=[1, 1000], help="numbers of agents")
+    option("--only", choices=SHAPES, nargs="+", default=SHAPES, help="which shapes")
+    option("--repeat", type=_count, default=5, help=_REPEAT)
+
+    option = suite(slow)
+    option("--agents", type=_count, default=12, help="fewer finish sooner, but may not outlast one lease")
+
     option = suite(serve)
     option("--agents", type=_count, default=100, help="how many")
     option("--applied", action="store_true", help="apply the manifests first")
+    option("--shape", choices=SHAPES, default=SHAPES[0], help="as in the suite `shapes`")
     return parser
 
 

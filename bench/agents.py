@@ -13,21 +13,24 @@ from a2a_iac.sandbox.server import LoopbackServer
 from a2a_iac.sandbox.wire import json_reply
 
 ANSWER_MS = 80
-SKILLS = 2
+LARGE_SKILLS = 20
 
 
-def card(origin: str, name: str, skills: int = SKILLS) -> a2a.Json:
+def card(origin: str, name: str, large: bool = False) -> a2a.Json:
     description = f"Answers questions about passwords, laptops and access requests for the team of {name}."
-    return a2a.card(name, description, f"{origin}/{name}/", [_skill(n) for n in range(skills)])
+    skills = [_skill(n, 40 if large else 1) for n in range(LARGE_SKILLS if large else 2)]
+    return a2a.card(name, description, f"{origin}/{name}/", skills)
 
 
-def _skill(number: int) -> a2a.Json:
+def _skill(number: int, examples: int) -> a2a.Json:
     return {
         "id": f"topic-{number}",
         "name": f"Topic {number}",
         "description": f"Finds the policy on topic {number}, and explains what it means for an employee.",
         "tags": ["policy", f"topic{number}"],
-        "examples": [f"What is the policy on topic {number}?"],
+        "examples": [
+            f"What does section {n} of the policy on topic {number} ask of me?" for n in range(examples)
+        ],
     }
 
 
@@ -36,7 +39,7 @@ def _repeat(message: a2a.Message) -> a2a.Json:
 
 
 @contextmanager
-def serving_agents(skills: int = SKILLS) -> Iterator[str]:
+def serving_agents(large_cards: bool) -> Iterator[str]:
     """Gives the origin. It is not the instance's, so that cards do not count as requests to that."""
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:
@@ -46,7 +49,7 @@ def serving_agents(skills: int = SKILLS) -> Iterator[str]:
         if call.method == "POST":
             reply = a2a.answer(call, _repeat, lambda _: None)
         elif call.path.endswith("/card.json"):
-            reply = json_reply(200, card(origin, call.path.split("/")[1], skills))
+            reply = json_reply(200, card(origin, call.path.split("/")[1], large_cards))
         else:
             reply = json_reply(405, {})
         await Response(reply.body, reply.status, reply.headers)(scope, receive, send)

@@ -26,7 +26,8 @@ def compare(sizes: Sequence[int], alone: bool, tofu: Path, repeat: int) -> None:
         name: median(partial(measure, [PROGRAM, name], _REPOSITORY, {}), repeat)
         for name in (targets.HELP, targets.VALIDATE)
     }
-    ours, theirs = {}, {}
+    ours: dict[tuple[str, int], Run] = {}
+    theirs: dict[tuple[str, int], Run] = {}
     for agents in sizes:
         with product(Shape(agents)) as tool:
             ours |= _work(tool, agents, repeat)

@@ -6,7 +6,6 @@ from typing import Any
 
 import yaml
 
-from bench.agents import SKILLS
 from bench.instance import PASSWORD
 
 SECRETS = {"BENCH_PASSWORD": PASSWORD, "BENCH_AGENT_KEY": "a-key-for-the-benchmark"}
@@ -17,7 +16,7 @@ class Shape:
     agents: int
     file_each: bool = False
     shared_acl: bool = False
-    skills: int = SKILLS
+    large_cards: bool = False
 
 
 def message(revision: int | str) -> str:

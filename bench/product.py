@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from a2a_iac.sandbox import Behaviour, Sandbox
 from bench.agents import serving_agents
+from bench.crowd import Crowded
 from bench.instance import MODEL, warm_up
 from bench.manifests import SECRETS, Shape, write_environment, write_manifests
 from bench.measure import Run, expect, measure
@@ -45,14 +46,14 @@ class Product:
 
 @contextmanager
 def product(
-    shape: Shape, environments: Sequence[str] = ("dev",), behaviour: Behaviour = MODEL
+    shape: Shape, environments: Sequence[str] = ("dev",), behaviour: Behaviour = MODEL, crowd: int = 0
 ) -> Iterator[Product]:
-    """Each environment has an empty instance of its own."""
+    """Each environment has an instance of its own, which holds `crowd` records of other people's."""
     with ExitStack() as stack:
         directory = Path(stack.enter_context(TemporaryDirectory(prefix="a2a-iac-bench-")))
-        tool = Product(directory, shape, stack.enter_context(serving_agents(shape.skills)), [])
+        tool = Product(directory, shape, stack.enter_context(serving_agents(shape.large_cards)), [])
         for name in environments:
-            instance = stack.enter_context(Sandbox(behaviour=behaviour))
+            instance = stack.enter_context(Crowded(behaviour, crowd))
             warm_up(instance)
             write_environment(directory / "manifests", name, instance.url)
             tool.instances.append(instance)

@@ -3,15 +3,16 @@
 import shlex
 import signal
 
-from bench.manifests import SECRETS, Shape
-from bench.product import PROGRAM, product
+from bench.manifests import SECRETS
+from bench.product import PROGRAM
+from bench.shapes import shaped
 
 
-def serve(agents: int, applied: bool) -> None:
+def serve(agents: int, applied: bool, shape: str) -> None:
     """Serve the instance, agents and manifests until interrupted, for profiling by hand."""
     # Started in the background, the process gets no SIGINT, and must still remove its directory.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with product(Shape(agents)) as tool:
+    with shaped(shape, agents) as tool:
         if applied:
             tool.apply()
         print(
