@@ -81,6 +81,9 @@ def _http_fault(call: _Call, endpoint: str, headers: Mapping[str, str]) -> Findi
     if reply.status in (401, 403):
         message = f"{answered} to {'the credential' if headers else 'a call with no credential'}."
         return error("auth-mismatch", message, "Check the header, scheme and secret in the alias's `auth`.")
+    if reply.status in (502, 503, 504):
+        hint = tunnel_hint(endpoint, reply) or "Check that the agent is running."
+        return error("card-unreachable", f"{answered}.", hint)
     if call.result is None and call.code is None:
         body = "more than 1 MB" if reply.oversized else "a body that is not JSON-RPC"
         hint = "Check that the agent is running, and that the card's `url` is its exact JSON-RPC path."

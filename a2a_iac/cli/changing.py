@@ -1,7 +1,7 @@
 """The commands that plan and make changes."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -77,11 +77,13 @@ def apply(
             project = load_project(manifests, env, o.variables(var))
             with connect(project.target) as instance:
                 consent = _Consent(out, instance, yes, allow_delete, lock_timeout, out_dir, verbose)
-                consent.plan_and_apply(lambda: make_plan(project, instance, only or ()))
+                consent.plan_and_apply(project.stack.stack, lambda: make_plan(project, instance, only or ()))
             return
         if only:
             raise Refusal(error("usage", "a saved plan is applied whole.", "Give --only to `plan` instead."))
         reviewed = load(saved)
+        # Which secrets the planning run lacked says nothing about this one.
+        reviewed = replace(reviewed, findings=[f for f in reviewed.findings if f.code != "secret-unchecked"])
         with connect(load_target(manifests, env or reviewed.environment, o.variables(var))) as instance:
             _Consent(out, instance, True, allow_delete, lock_timeout, out_dir, verbose).apply(reviewed)
 
@@ -109,7 +111,7 @@ def destroy(
         project = load_project(manifests, env, o.variables(var))
         with connect(project.target) as instance:
             consent = _Consent(out, instance, yes, yes or allow_delete, lock_timeout, out_dir, verbose)
-            consent.plan_and_apply(lambda: plan_destroy(project, instance, only or ()))
+            consent.plan_and_apply(project.stack.stack, lambda: plan_destroy(project, instance, only or ()))
 
 
 def promote(
@@ -144,7 +146,7 @@ def promote(
                     planned = plan_promotion(
                         proven, prove(proven, first, only or ()), project, instance, only or ()
                     )
-                out.line(f"{source} matches the manifests and passes its tests.", "green")
+                out.line(f"{source} matches the manifests and fails no test.", "green")
                 _save(out, instance, planned, out_dir, verbose, show=not yes)
             if yes:
                 _Consent(out, instance, True, allow_delete, lock_timeout, out_dir, verbose).apply(
@@ -189,13 +191,13 @@ class _Consent:
     out_dir: Path
     verbose: bool
 
-    def plan_and_apply(self, make: Callable[[], "Planned"]) -> None:
+    def plan_and_apply(self, stack: str, make: Callable[[], "Planned"]) -> None:
         """If another apply got there first, what is left is planned, and confirmed, again."""
-        from a2a_iac.operations.applying import Outdated
+        from a2a_iac.operations.applying import Outdated, plan_in_turn
 
         for attempt in range(1, _REPLANS + 1):
             with self.out.progress("Planning"):
-                planned = make()
+                planned = plan_in_turn(self.instance, stack, make, self.lock_timeout)
             try:
                 return self.apply(planned.plan)
             except Outdated:
@@ -213,7 +215,7 @@ class _Consent:
         applying.check_ready(self.instance, plan)
         if unconfirmed:
             named = ", ".join(change.address for change in plan.deletions[:10])
-            question = f"This plan deletes {named}{', ...' * (len(plan.deletions) > 10)}."
+            question = f"This plan deletes {named}{' and more' * (len(plan.deletions) > 10)}."
             out.ask(question, "delete", "If that is meant, pass --allow-delete (for destroy, --yes).")
         elif plan.changes and not self.yes:
             out.ask(f"Apply this to {plan.title}?", "yes", "Pass --yes.")

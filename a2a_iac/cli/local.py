@@ -1,5 +1,6 @@
 """The commands that need no instance."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -148,4 +149,4 @@ def sandbox(
                         while not Event().wait(1):
                             pass
         except ValueError as problem:
-            raise Refusal(error("sandbox", f"{str(problem).rstrip('.')}.", "")) from None
+            raise Refusal(error("sandbox", re.sub(r"(?<![.?])$", ".", str(problem)), "")) from None

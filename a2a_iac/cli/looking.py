@@ -173,5 +173,5 @@ def doctor(
             (f"  {check.result:<8}{check.name}: {check.detail}", colours[check.result]) for check in checks
         )
         counts = {result: sum(check.result == result for check in checks) for result in colours}
-        out.line(f"{counts['ok']} ok, {counts['warning']} warnings, {counts['error']} errors.")
+        out.line(f"Checks: {', '.join(f'{count} {result}' for result, count in counts.items())}.")
         out.code = 1 if counts["error"] else 0

@@ -3,16 +3,30 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from a2a_iac.findings import Refusal, error
 
 MANIFESTS = Path("manifests")
 OUT_DIR = Path("plan_output")
 
+
+def _environments(context: Context) -> list[str]:
+    from a2a_iac.manifest.load import environment_names
+
+    return environment_names(Path(context.params.get("manifests") or MANIFESTS))
+
+
 Manifests = Annotated[Path, Option("-f", "--manifests", metavar="DIR", help="The manifest directory.")]
 Env = Annotated[
-    str | None, Option("-e", "--env", metavar="NAME", help="The environment; needed when there are several.")
+    str | None,
+    Option(
+        "-e",
+        "--env",
+        metavar="NAME",
+        help="The environment; needed when there are several.",
+        autocompletion=_environments,
+    ),
 ]
 Vars = Annotated[list[str] | None, Option("--var", metavar="NAME=VALUE", help="Set a variable; repeatable.")]
 Only = Annotated[
@@ -30,8 +44,12 @@ LockTimeout = Annotated[
     float, Option("--lock-timeout", metavar="SECONDS", min=0, help="How long to wait for another apply.")
 ]
 Detailed = Annotated[bool, Option("--detailed-exitcode", help="Exit 2 when there are changes.")]
-Source = Annotated[str, Argument(metavar="FROM", help="The source environment.")]
-Destination = Annotated[str, Argument(metavar="TO", help="The target environment.")]
+Source = Annotated[
+    str, Argument(metavar="FROM", help="The source environment.", autocompletion=_environments)
+]
+Destination = Annotated[
+    str, Argument(metavar="TO", help="The target environment.", autocompletion=_environments)
+]
 
 
 def variables(pairs: list[str] | None) -> dict[str, str]:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from a2a_iac.engine import bookkeeping, ledger
 from a2a_iac.engine.diff import assess
-from a2a_iac.engine.echo import mismatch, secret_mismatch
+from a2a_iac.engine.echo import mismatch
 from a2a_iac.engine.fitting import writable
 from a2a_iac.engine.ids import part_of
 from a2a_iac.engine.recording import record
 from a2a_iac.engine.rows import Goal
 from a2a_iac.engine.schedule import Phase, Situation, Step, next_steps, pruning_steps
-from a2a_iac.engine.standing import Standing, Survey
+from a2a_iac.engine.sending import Sending
+from a2a_iac.engine.standing import Survey
 from a2a_iac.engine.vault import Vault
 from a2a_iac.findings import Finding, error, warning
 from a2a_iac.servicenow.backoff import ATTEMPTS, pause
@@ -46,14 +47,10 @@ class Run:
         self._standings = {
             s.resource.address: p for p, s in survey.standings.items() if not s.resource.absent
         }
-        # What was decided about secrets holds for the run, since our own writes move the stamps.
-        self._due = {
-            row: e.secret for s in survey.standings.values() for row, e in s.edits.items() if e.secret
-        }
-        survey.secret_due = lambda _standing, row, _record: self._due.get(row.id, "")
+        due = {row: e.secret for s in survey.standings.values() for row, e in s.edits.items() if e.secret}
+        self._secrets = Sending(survey, self.vault, due)
+        survey.secret_due = lambda _survey, _standing, row: due.get(row.id, "")
         self._stored = dict(survey.ledger)
-        self._sent: set[str] = set()
-        self._touched: set[str] = set()
         self._tried: set[str] = set()
         self._budget = Counter({p: 20 + 4 * len(survey.standings[p].all_edits()) for p in self.planned})
         self._record(
@@ -66,6 +63,7 @@ class Run:
         )
         self._converge()
         self._conclude()
+        self.warnings += self._secrets.doubts
         self._record({prefix: self._final_entry(prefix) for prefix in self.planned})
         self.finished = set(self.planned) - self.failed.keys() - self.skipped.keys()
 
@@ -84,7 +82,10 @@ class Run:
         survey, stalls, doubted = self.survey, 0, set[str]()
         changed = set(self.planned)
         recheck = {table.name for table in survey.live.model.values() if table.elevated or table.secrets}
-        recheck &= {row.table for prefix in self.planned for row in survey.standings[prefix].resource.rows}
+        standings = [survey.standings[prefix] for prefix in self.planned]
+        recheck &= {row.table for s in standings for row in s.resource.rows} | {
+            table for s in standings for table, _ in s.doomed
+        }
         fresh = True
         while True:
             steps = self._ready(changed)
@@ -181,8 +182,8 @@ class Run:
         live = self.survey.live
         table = live.model[step.table]
         values = writable(self.dictionary, table, step.tentative | step.values)
-        if step.secret and step.row and step.row.secret:
-            values = {step.row.secret.column: self.vault.value(step.row.secret) or ""}
+        if step.secret and step.row:
+            values = self._secrets.values(step.row)
         held = None if step.action == "create" else live.get(step.table, step.id)
         method = {"create": "POST", "update": "PATCH", "delete": "DELETE"}[step.action]
         scope = (held or {}).get("sys_scope") or "global"
@@ -197,7 +198,7 @@ class Run:
 
         def take(number: int, reply: Reply) -> None:
             (prefix, step), write = steps[number], writes[number]
-            self._touched.add(step.row.id if step.row else "")
+            self._secrets.touched.add(step.row.id if step.row else "")
             # An insert that was thought lost can land late, and then its repeat is refused as a duplicate.
             if reply.state == "unknown" or (
                 reply.status == 403 and step.action == "create" and step.id in doubted
@@ -218,7 +219,9 @@ class Run:
         table, problem = live.model[step.table], ""
         if step.tentative and row:
             self._tried.add(row.id)
-        if step.action == "delete" and (reply.state == "done" or reply.status == 404):
+        # What else the platform deletes with a record is not established, so a row can be gone already.
+        leaving = step.action == "delete" or step.phase == Phase.PRUNE
+        if (leaving and reply.status == 404) or (step.action == "delete" and reply.state == "done"):
             live.drop(step.table, step.id)
             for child in live.model.children[step.table]:
                 for gone in live.find(child.name, child.parent, step.id) if child.cascades else ():
@@ -230,11 +233,7 @@ class Run:
         else:
             echo = flatten(reply.result) if isinstance(reply.result, dict) else {}
             if step.secret and row:
-                rotated = self._due[row.id] != "sent again"
-                problem = secret_mismatch(write, live.get(step.table, step.id) or {}, echo, rotated=rotated)
-                if not problem:
-                    self._sent.add(row.id)
-                    del self._due[row.id]
+                problem = self._secrets.take(self.survey.standings[prefix], row, echo)
             else:
                 problem = mismatch(table, write, echo, unchecked=step.tentative)
                 if declined := [c for c, value in step.tentative.items() if echo.get(c, value) != value]:
@@ -300,21 +299,4 @@ class Run:
         )
         if entry is None:
             return survey.ledger.get(prefix) if unfinished else None
-        return replace(entry, marks=self._marks(standing, entry))
-
-    def _marks(self, standing: Standing, entry: ledger.Entry) -> dict[str, dict[str, str]]:
-        marks = dict(entry.marks)
-        for row in standing.resource.rows:
-            part, held = part_of(row.id), self.survey.bound.get(row.id)
-            if (
-                not (row.secret and held)
-                or row.secret.ref.keep
-                or row.id in self._due
-                or row.id not in self._touched
-            ):
-                continue
-            if row.id in self._sent:
-                marks[part] = {"fingerprint": ledger.fingerprint(self.vault.value(row.secret) or "")}
-                marks[part] |= {"scheme": row.secret.scheme} if row.secret.scheme else {}
-            marks[part] = marks[part] | {"stamp": ledger.stamp(held)}
-        return marks
+        return replace(entry, marks=self._secrets.marks(standing, entry))

@@ -12,12 +12,11 @@ def bind(survey: Survey, standing: Standing) -> None:
         bound.pop(row.id, None)
         if row.origin == "lookup":
             _look_up(survey, standing, row)
-    missing = [row for row in rows if row.origin != "lookup" and not _bind_row(survey, standing, row)]
-    # Two rows can each lead to the other, so those still missing get a second look.
-    if [row for row in missing if row.origin == "platform" and _bind_row(survey, standing, row)]:
-        for row in missing:
-            if row.id not in bound:
-                _bind_row(survey, standing, row)
+    # Two rows can each lead to the other, so those still missing get another look when one turns up.
+    missing = [row for row in rows if row.origin != "lookup"]
+    while len(left := [row for row in missing if not _bind_row(survey, standing, row)]) < len(missing):
+        # Only a row that comes later can tell an earlier one anything new.
+        missing = left if missing[len(missing) - len(left) :] != left else []
     entry = standing.entry
     for row in rows if entry and entry.pending in ("create", "update") and not entry.adopted else ():
         # A parent that is made again gets a second such row, beside the one that outlived it.
@@ -78,11 +77,14 @@ def _matching(survey: Survey, row: Row) -> list[Record]:
 
 def _look_up(survey: Survey, standing: Standing, row: Row) -> None:
     live = survey.live
-    found = _matching(survey, row)
+    namesakes = [live.find(row.table, row.key[0], name) for name in row.also]
+    found = next(filter(None, [_matching(survey, row), *namesakes]), [])
     if gate := live.model[row.table].gate:
         found = [record for record in found if gate.is_open(record)]
     if row.fallback and (stock := live.get(row.table, row.fallback)) and (stock in found or not found):
         found = [stock]
+    elif row.fallback and not found and (gap := live.gaps.get(row.table)) and gap.refused:
+        found = [{"sys_id": row.fallback}]
     if len(found) == 1 or (found and row.optional):
         survey.bound[row.id] = found[0]
         return
@@ -92,15 +94,15 @@ def _look_up(survey: Survey, standing: Standing, row: Row) -> None:
             "ambiguous", f"several records match {row.label}: {ids}.", "Rename all but one of them."
         )
     elif not row.optional:
-        gap = live.gaps.get(row.table)
-        cause = (
-            f"cannot read {row.label} in {row.table}: {gap.gap}."
-            if gap
-            else f"the instance has no {row.label}."
-        )
-        standing.refuse(
-            "not-found", cause, row.hint or "Check the spelling, and that this account can read it."
-        )
+        cause, hint = not_found(row), row.hint or "Check the spelling, and that this account can read it."
+        if gap := live.gaps.get(row.table):
+            cause = f"cannot read {row.label} in {row.table}: {gap.gap}."
+            hint = "`a2a-iac doctor` lists what the instance or this account lacks."
+        standing.refuse("not-found", cause, hint)
+
+
+def not_found(row: Row) -> str:
+    return f"the instance has no {row.label}."
 
 
 def _through_holder(survey: Survey, standing: Standing, row: Row, recorded: str | None) -> Record | None:

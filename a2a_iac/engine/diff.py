@@ -54,11 +54,10 @@ def _stand(survey: Survey, resource: Resource) -> Standing:
         if row.origin != "lookup" and (edit := _compare(survey, standing, row)):
             standing.edits[row.id] = edit
     for row in resource.rows:
-        if row.secret and (row.id in survey.bound or row.id in standing.edits):
-            record = survey.bound.get(row.id)
-            if reason := survey.secret_due(standing, row, record):
-                edit = standing.edits.get(row.id) or Edit("update", row.table, survey.bound[row.id]["sys_id"])
-                standing.edits[row.id] = replace(edit, secret=reason, source=row.secret.ref)
+        exists = row.id in survey.bound or row.id in standing.edits
+        if row.secret and exists and (reason := survey.secret_due(survey, standing, row)):
+            edit = standing.edits.get(row.id) or Edit("update", row.table, survey.bound[row.id]["sys_id"])
+            standing.edits[row.id] = replace(edit, secret=reason, source=row.secret.ref)
     _hand_back(survey, standing)
     return standing
 

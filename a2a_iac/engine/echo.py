@@ -31,15 +31,3 @@ def mismatch(table: Table, write: Write, echo: Record, unchecked: Container[str]
             f"{table.name}.sys_scope is {echo['sys_scope']}: make Global this account's current application."
         )
     return ""
-
-
-def secret_mismatch(write: Write, before: Record, echo: Record, *, rotated: bool) -> str:
-    """A secret reads back as ciphertext, so all that shows is whether something was stored.
-
-    Storing the same value again may change nothing, so only a new value must move the count.
-    """
-    [column] = write.values
-    unmoved = rotated and "sys_mod_count" in echo and echo["sys_mod_count"] == before.get("sys_mod_count")
-    if not echo.get("sys_id") or echo.get(column) == "" or unmoved:
-        return f"the instance accepted the write but did not store {write.table}.{column}."
-    return ""

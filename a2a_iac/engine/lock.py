@@ -12,7 +12,7 @@ from a2a_iac.engine.ids import lock_prefix, part_of
 from a2a_iac.engine.ledger import preference, visible
 from a2a_iac.findings import Refusal, error
 from a2a_iac.servicenow.backoff import ATTEMPTS, pause
-from a2a_iac.servicenow.client import PREFERENCES, Client
+from a2a_iac.servicenow.client import PREFERENCES, Client, unchecked
 from a2a_iac.servicenow.queries import Query
 
 LEASE_SECONDS = 180
@@ -37,26 +37,25 @@ class Lease:
         self._expires = 0.0
         self._renewing = Lock()
 
+    def wait_until_free(self, deadline: float, check: Callable[[], None] = unchecked) -> list[_Held]:
+        """`deadline` is on the monotonic clock."""
+        while rival := self._rival(rows := self._read()):
+            if time.monotonic() >= deadline:
+                left = round(rival.expires - self._client.wire.now())
+                message = (
+                    f'the stack "{self._stack}" is locked by {rival.holder}, for up to {left} more seconds.'
+                )
+                hint = "Wait for it, or pass --lock-timeout SECONDS. A killed run's lock ends by itself."
+                raise Refusal(error("locked", message, hint))
+            time.sleep(min(_POLL_SECONDS, max(0, deadline - time.monotonic())))
+            check()
+        return rows
+
     def acquire(self, timeout: float, check: Callable[[], None]) -> None:
         deadline, failures = time.monotonic() + timeout, 0
-        rows = self._read()
         while True:
+            rows = self.wait_until_free(deadline, check)
             check()
-            if rival := self._rival(rows):
-                if time.monotonic() >= deadline:
-                    left = round(rival.expires - self._client.wire.now())
-                    message = (
-                        f'the stack "{self._stack}" is locked by {rival.holder}, '
-                        f"for up to {left} more seconds."
-                    )
-                    hint = (
-                        "Wait for that apply, or pass --lock-timeout SECONDS. "
-                        "A killed run's lock ends by itself."
-                    )
-                    raise Refusal(error("locked", message, hint))
-                time.sleep(min(_POLL_SECONDS, max(0, deadline - time.monotonic())))
-                rows = self._read()
-                continue
             self._generation = max((row.generation for row in rows), default=0) + 1
             cause = self._write(self._client.wire.now() + LEASE_SECONDS, exists=False)
             rows = self._read()

@@ -40,6 +40,8 @@ class Table:
     weak: tuple[str, ...] = ()
     """Columns with weak evidence, or of later releases: written only where they exist."""
     secrets: tuple[str, ...] = ()
+    destination: str = ""
+    """The column that says where the secrets of its guards are sent."""
     follows: Mapping[str, str] = field(default_factory=dict)
     """Columns that the platform computes, each with its source."""
     compare: Mapping[str, Callable[[str], object]] = field(default_factory=dict)

@@ -62,7 +62,8 @@ def _notes(survey: Survey, goal: Goal, standing: Standing) -> Iterator[str]:
         if old and old.address != new.address:
             notes.append(f"moved from {old.address}")
         if new.protect != bool(old and old.protect):
-            notes.append(f"protect: {str(not new.protect).lower()} -> {str(new.protect).lower()}")
+            before = f"{str(old.protect).lower()} -> " if old else ""
+            notes.append(f"protect: {before}{str(new.protect).lower()}")
     if old != new and not notes and not standing.all_edits():
         notes.append(
             "ledger entry brought up to date" if new else "ledger entry removed: no records are left"

@@ -63,6 +63,8 @@ class Row:
     """What a borrowed row is set to when its resource is removed."""
     fallback: str = ""
     """A lookup's well-known sys_id, used when the name finds nothing."""
+    also: tuple[str, ...] = ()
+    """Other names that a lookup may have."""
     label: str = ""
     hint: str = ""
     """What a person can do about a row that is not found, or about `awaits`."""

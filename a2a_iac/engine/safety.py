@@ -8,6 +8,7 @@ from a2a_iac.engine.ids import MARK, RESOURCE_DIGITS, stack_prefix
 from a2a_iac.engine.pruning import pointing_at
 from a2a_iac.engine.rows import Goal, Ref, Row
 from a2a_iac.engine.standing import Standing, Survey
+from a2a_iac.engine.suggestions import with_suggestions
 from a2a_iac.findings import Finding, error, warning
 from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.dictionary import referring_columns
@@ -31,7 +32,7 @@ def refusals(survey: Survey, goal: Goal) -> list[Finding]:
     found += [_clash(standing, row, record, owners) for standing, row, record in taken]
     found += [problem for standing in claiming for problem in _claimed_elsewhere(survey, standing, owners)]
     found += [*in_use, *_used_from_afar(survey), *_twins(survey), *_unclaimed(survey, strays, owners)]
-    return [*_unreadable(survey), *found]
+    return [*_unreadable(survey), *with_suggestions(survey, found)]
 
 
 def _unreadable(survey: Survey) -> Iterator[Finding]:
@@ -44,7 +45,7 @@ def _unreadable(survey: Survey) -> Iterator[Finding]:
         for table in model.kinds.get(standing.resource.address.partition(".")[0], ())
     }
     for name, answer in survey.live.gaps.items():
-        refused = answer.gap.startswith("HTTP")
+        refused = answer.refused
         if answer.no_table and name in needed and not model[name].optional:
             hint = (
                 "External agents need Now Assist AI Agents 6.0 or later; "
@@ -88,6 +89,9 @@ def _own_problems(survey: Survey, standing: Standing) -> Iterator[Finding]:
                     f"so keeping `{row.secret.label}` would use the source's here."
                 )
                 yield error("secret", message, hint, address)
+            elif standing.cloned:
+                message = f"its records came from a clone, so `{row.secret.label}` is the source's."
+                yield warning("shared-with-source", message, hint, address)
         if not edit:
             continue
         refs = [value.id for column in edit.after if isinstance(value := row.given(column), Ref)]
@@ -128,13 +132,12 @@ def _owner(owners: dict[str, ledger.Entry], sys_id: str) -> ledger.Entry | None:
 def _belongs(standing: Standing, what: str, owner: ledger.Entry) -> Finding:
     if standing.resource.prefix.startswith(stack_prefix(owner.stack)):
         first = owner.first_address.partition(".")[2]
-        message = f"{what} belongs to {owner.address}."
-        hint = (
-            f"If this is that entry under a new key, add `moved_from: {first}`. If not, free the name first."
-        )
+        message = f"{what} belongs to the entry that was first declared as {owner.first_address}."
+        hint = f"If this is that entry, add `moved_from: {first}` and keep it. If not, free the name first."
+
     else:
         message = f'{what} belongs to {owner.address} of the stack "{owner.stack}".'
-        hint = "Choose another name; or have that stack apply `release: true`, then add `adopt: true` here."
+        hint = "Name another record; or have that stack apply `release: true`, then adopt it here."
     return error("clash", message, hint, standing.resource.address)
 
 
@@ -209,9 +212,8 @@ def _leaving(survey: Survey) -> set[str]:
 
 
 def _in_use(standing: Standing, table: str, source: str, column: str, record: Record) -> Finding:
-    message = (
-        f"its record in {table} cannot be deleted: {source}/{record['sys_id']} points to it in `{column}`."
-    )
+    user = f"{source}/{record['sys_id']}" + (f' "{record["name"]}"' if record.get("name") else "")
+    message = f"its record in {table} cannot be deleted: {user} points to it in `{column}`."
     hint = "Change or delete that record first, or keep this entry's records with `release: true`."
     return error("in-use", message, hint, standing.resource.address)
 
@@ -257,9 +259,14 @@ def _used_from_afar(survey: Survey) -> Iterator[Finding]:
         sys_id for standing in survey.standings.values() for _, sys_id in standing.owned
     )
     for (source, column, target), answer in zip(links, client.read(queries), strict=True):
-        # Only configuration has a scope. Logs point at everything, and must not keep it alive.
+        if answer.gap and not answer.refused:
+            message = f"cannot tell whether {source}.{column} points to what would be deleted: {answer.gap}."
+            yield error("unreadable", message, "Give this account read access, or use `release: true`.")
+        # Logs point at everything, and must not keep it alive. Unlike configuration, they have no scope.
+        counts = source.startswith(("u_", "x_")) or any(source in (t.name, t.base) for t in model.values())
         for record in answer.records:
-            if "sys_scope" in record and record["sys_id"] not in known and record[column] in doomed[target]:
+            foreign = record["sys_id"] not in known and record[column] in doomed[target]
+            if foreign and (counts or "sys_scope" in record):
                 table, standing = doomed[target][record[column]]
                 yield _in_use(standing, table, source, column, record)
 
@@ -269,11 +276,14 @@ def _unclaimed(survey: Survey, strays: list[str], owners: dict[str, ledger.Entry
         rows = survey.live.under(prefix)
         if not any(record["sys_id"] in owners for _, record in rows):
             listed = ", ".join(f"{table}/{record['sys_id']}" for table, record in rows[:3])
+            listed += " and more" * (len(rows) > 3)
             name = next((f' of "{record["name"]}"' for _, record in rows if record.get("name")), "")
             message = (
                 f"{len(rows)} unclaimed records{name} bear this stack's id, "
                 f"but no entry names them: {listed}."
             )
             yield warning(
-                "unclaimed", message, "They are left alone. Declare the entry again, or delete them by hand."
+                "unclaimed",
+                message,
+                "They are left alone. Declare the entry again, with `release: true` if that is meant.",
             )

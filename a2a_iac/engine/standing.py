@@ -64,7 +64,7 @@ class Survey:
     live: Snapshot
     instance: str
     ledger: dict[str, Entry]
-    secret_due: Callable[[Standing, Row, Record | None], str]
+    secret_due: Callable[["Survey", Standing, Row], str]
     rows: dict[str, Row] = field(default_factory=dict)
     bound: dict[str, Record] = field(default_factory=dict)
     """The live record of each row that has one, by row id."""

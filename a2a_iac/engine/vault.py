@@ -2,13 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from hashlib import sha256
 
 from a2a_iac.engine.ids import part_of
 from a2a_iac.engine.ledger import matches, stamp
 from a2a_iac.engine.rows import Row, SecretColumn
-from a2a_iac.engine.standing import Standing
+from a2a_iac.engine.standing import Standing, Survey
 from a2a_iac.secrets import SecretRef
-from a2a_iac.servicenow.calls import Record
+
+AGAIN = "sent again"
+
+
+def users(standing: Standing, row: Row) -> list[Row]:
+    """The rows through which this one's secret is sent somewhere."""
+    return [user for user in standing.resource.rows if row.id in user.guards]
+
+
+def destination(survey: Survey, standing: Standing, row: Row) -> str:
+    """A digest of where those rows lead at this moment; empty if there are none."""
+    places = [
+        survey.bound[user.id].get(survey.live.model[user.table].destination, "")
+        for user in users(standing, row)
+        if user.id in survey.bound
+    ]
+    return sha256(" ".join(places).encode()).hexdigest()[:12] if places else ""
 
 
 @dataclass
@@ -25,16 +42,19 @@ class Vault:
             return text
         return f"{secret.scheme} {text}"
 
-    def due(self, standing: Standing, row: Row, record: Record | None) -> str:
+    def due(self, survey: Survey, standing: Standing, row: Row) -> str:
         """Why this row's secret has to be sent, if it has to."""
         if row.secret is None or row.secret.ref.keep:
             return ""
-        if record is None:
+        if (record := survey.bound.get(row.id)) is None:
             return "set"
         mark = standing.entry.marks.get(part_of(row.id)) if standing.entry else None
         # A ledger that came with a clone vouches for the source's secret, which must not meet our endpoint.
         if not mark or mark["stamp"] != stamp(record) or (standing.cloned and standing.edits):
-            return "sent again"
+            return AGAIN
+        # Stamps count in seconds, so two instances that were deployed together can have the same.
+        if destination(survey, standing, row) not in ("", mark.get("destination")):
+            return AGAIN
         value = self.value(row.secret)
         if mark.get("scheme", "") != row.secret.scheme or (value and not matches(value, mark["fingerprint"])):
             return "rotated"

@@ -75,6 +75,13 @@ def unknown_environments(draft: Draft, known: Collection[str]) -> Iterator[Findi
 
 
 def check_references(draft: Draft, refers: References, left_out: set[str], found: list[Finding]) -> None:
+    # A misspelt key would declare a new entry, and leave the one meant with another instance's values.
+    for address in sorted(draft.added - users(refers).keys()):
+        kind, _, key = address.partition(".")
+        if kind == "alias":
+            message = f'no alias "{key}" to override, and nothing uses a new one.'
+            hint = draft.suggest(address, "Declare it in the manifests.", found)
+            found.append(error("manifest", message, hint, address, draft.places[address]))
     for address, needed in refers.items():
         for other, place in needed.items() if address not in left_out else ():
             kind, _, key = other.partition(".")

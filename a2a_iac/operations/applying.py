@@ -2,20 +2,21 @@
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from a2a_iac.engine.apply import Run
-from a2a_iac.engine.lock import locked
+from a2a_iac.engine.lock import Lease, locked
 from a2a_iac.engine.plan import Change, changes, waits
 from a2a_iac.engine.standing import Survey
 from a2a_iac.findings import Refusal, error, errors
 from a2a_iac.operations.handover import write_update_set
 from a2a_iac.operations.instance import Instance
 from a2a_iac.operations.journal import Journal, operator
-from a2a_iac.operations.planning import examine
+from a2a_iac.operations.planning import Planned, examine
 from a2a_iac.report.document import Outcome, Plan
 from a2a_iac.resources.desired import model
 from a2a_iac.servicenow.writing import Write
@@ -50,6 +51,17 @@ def check_ready(instance: Instance, plan: Plan) -> None:
     ]
     if missing:
         raise Refusal(*missing)
+
+
+def plan_in_turn(instance: Instance, stack: str, make: Callable[[], Planned], lock_timeout: float) -> Planned:
+    """Planning takes no lock, so what looks like a conflict may be another apply's work in progress."""
+    try:
+        return make()
+    except Refusal as refusal:
+        if all(finding.code not in ("clash", "in-use", "unreadable") for finding in errors(refusal.findings)):
+            raise
+    Lease(instance.client, stack, "").wait_until_free(time.monotonic() + lock_timeout)
+    return make()
 
 
 def apply(instance: Instance, plan: Plan, options: Options) -> Outcome:
@@ -117,7 +129,7 @@ def _confirm(instance: Instance, plan: Plan) -> tuple[Survey, Mapping[str, Chang
     now = {(c.address, c.action == "delete"): (c.action, c.edits, c.notes) for c in found.values()}
     then = {(c.address, c.action == "delete"): (c.action, c.edits, c.notes) for c in plan.changes}
     if differing := sorted({key[0] for key in now | then if now.get(key) != then.get(key)}):
-        listed = ", ".join(differing[:5]) + (", ..." if len(differing) > 5 else "")
+        listed = ", ".join(differing[:5]) + (" and more" if len(differing) > 5 else "")
         message = (
             f"the plan is out of date: the records or secrets of {listed} "
             "are not as they were when it was made."

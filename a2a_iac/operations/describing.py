@@ -62,7 +62,7 @@ def _read(view: View, survey: Survey, standing: Standing) -> EntryData:
 
 
 def _described(survey: Survey, prefix: str, change: Change, old: EntryData, new: EntryData) -> Described:
-    lines: list[str] = []
+    lines = ["hidden again; the agent itself stays"] if change.action == "delete" and "exposed" in old else []
     standing = survey.standings[prefix]
     if change.action == "update":
         lines += differences(old, new) if old else ()
@@ -161,7 +161,10 @@ def _headline(entry: EntryData) -> str:
     else:
         labels = ("url", "card_url", "user", "auth.type", "value")
         parts = [flat["name"]] if "exposed" in entry else [flat.get(label, "") for label in labels]
-        parts = ["no auth" if part == "none" else part for part in parts]
+        # An alias with no connection leads to no credential, whatever is declared.
+        parts = [
+            part if part != "none" else "no auth" if "url" in flat else "no connection" for part in parts
+        ]
     return ", ".join(shorten(part, 100) for part in parts if part)
 
 

@@ -89,6 +89,12 @@ class Export:
         twins = self.survey.live.find(table, column, record.get(column))
         twins = [twin for twin in twins if kind != "provider" or twin.get("agent_card_url")]
         entry["adopt"] = record["sys_id"] if len(twins) > 1 else kind != "exposed_agent"
+        if len(twins) > 1:
+            message = (
+                "several records have its name, so it is adopted by a sys_id that only this instance has."
+            )
+            hint = "To deploy it elsewhere, give it a name of its own, apply, and then use `adopt: true`."
+            self.findings.append(warning("export", message, hint, address))
         if owner and owner.address == address:
             moved = owner.first_address.partition(".")[2]
             entry |= {"protect": owner.protect, "moved_from": moved if moved != key else None}
@@ -105,7 +111,7 @@ class Export:
             )
         if not entry["acl"] or entry["acl"]["access"] == "other":
             return self._left_out(
-                record, "it needs exactly one active ACL, by roles, authenticated or public"
+                record, "it needs exactly one active ACL, by readable roles, authenticated or public"
             )
         card, rule = entry.pop("card"), entry["acl"]
         self._callers |= {around.runtime["sys_id"], around.provider["sys_id"]}

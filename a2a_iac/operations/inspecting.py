@@ -31,6 +31,10 @@ def inspect(source: str) -> tuple[Card, list[Finding]]:
             or (bool(card.endpoint) and not is_private(card.endpoint) and not is_private(source))
         )
         findings = inspect_card(card, probed=probed, local=local)
+        if local:
+            message = f"the endpoint {card.endpoint} is on this machine, where only the sandbox can reach it."
+            hint = "For a real instance, publish the agent and put its public HTTPS address in the card."
+            findings.append(warning("endpoint-private", message, hint))
         if card.endpoint and not same:
             message = f"the card is served from {origin(source)}, but sends calls to {card.endpoint}."
             findings.append(

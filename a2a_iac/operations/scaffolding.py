@@ -29,7 +29,10 @@ def write_files(directory: Path, files: Mapping[str, str]) -> list[Path]:
     """Each YAML file is pointed at a schema that is written beside it, for the YAML language server."""
     if taken := [directory / name for name in files if (directory / name).exists()]:
         raise Refusal(
-            *(error("exists", f"{path} already exists.", "Choose another directory.") for path in taken)
+            *(
+                error("exists", f"{path} already exists.", "Move it, or choose another directory.")
+                for path in taken
+            )
         )
     for name, text in files.items():
         schema = "environment.schema.json" if name.startswith("environments/") else "manifest.schema.json"

@@ -26,7 +26,11 @@ def check_known(only: Sequence[str], known: Collection[str]) -> None:
     if unknown := [address for address in only if address not in known]:
         raise Refusal(
             *(
-                error("usage", f'--only: nothing is called "{a}".', did_you_mean(a, known, hint))
+                error(
+                    "usage",
+                    f'--only: nothing is called "{a}".',
+                    did_you_mean(a if "." in a else f"agent.{a}", known, hint),
+                )
                 for a in unknown
             )
         )

@@ -42,9 +42,10 @@ def start(directory: Path, card_url: str | None) -> tuple[list[Path], list[Findi
         )
     key, agent, findings = _from_card(card_url) if card_url else ("demo", _DEMO, [])
     files = {} if begun else {"stack.yaml": _STACK}
-    files[f"agents/{key}.yaml"] = dump({"agents": {key: agent}})
     if not (directory.is_dir() and environment_names(directory)):
         files["environments/sandbox.yaml"] = _SANDBOX
+        agent = agent if card_url else agent | {"environments": ["sandbox"]}
+    files[f"agents/{key}.yaml"] = dump({"agents": {key: agent}})
     return write_files(directory, files), findings
 
 

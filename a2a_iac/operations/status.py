@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from a2a_iac.findings import Refusal
+from a2a_iac.findings import Refusal, warning
 from a2a_iac.manifest.project import Project
 from a2a_iac.operations.deployment import locate
 from a2a_iac.operations.instance import Instance
@@ -28,6 +28,7 @@ def status(project: Project, instance: Instance, only: Sequence[str] = ()) -> St
         planned = make_plan(project, instance, only)
         survey, findings = planned.survey, planned.plan.findings
         drift = {change.address: change.action for change in planned.plan.changes}
+        findings = [*findings, *(warning("waiting", w.message, "", w.address) for w in planned.plan.waits)]
     except Refusal as refusal:
         survey, findings, drift = locate(project, instance, chosen, only).survey, list(refusal.findings), None
     shown = ("agent.", "exposed_agent.")
@@ -88,7 +89,7 @@ def _latest(
 ) -> list[Record] | None:
     [answer] = client.read([Query(table, column, tuple(ids), fields, newest=PAGE)])
     if len(answer.records) < PAGE:
-        return None if answer.gap else answer.records
+        return None if answer.gap and not answer.records else answer.records
     # A busy agent can fill the page, and hide the quiet ones.
     answers = client.read([Query(table, column, (sys_id,), fields, newest=RECENT) for sys_id in ids])
     return [record for each in answers for record in each.records]

@@ -1,6 +1,6 @@
 """Call each deployed agent where the instance's rows say it is."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -27,16 +27,23 @@ _WORKERS = 32
 
 def verify(project: Project, instance: Instance, only: Sequence[str] = ()) -> list[Trial]:
     chosen = select(project, only)
-    exposed = [address for address in chosen if address.startswith("exposed_agent.")]
-    clients = [f"inbound_client.{key}" for key in project.stack.inbound_clients] if exposed else []
-    build = locate(project, instance, select(project, [*chosen, *clients]) if chosen else [], only)
-    agents = [build.of(address) for address in chosen if address.startswith("agent.")]
+    exposed, clients = (_of_kind(chosen, kind) for kind in ("exposed_agent", "inbound_client"))
+    # An inbound call takes one of each, so where only one side is chosen, all of the other take part.
+    if exposed or clients:
+        exposed = exposed or _of_kind(project.entries(), "exposed_agent")
+        clients = clients or _of_kind(project.entries(), "inbound_client")
+    build = locate(project, instance, select(project, [*chosen, *exposed, *clients]) if chosen else [], only)
+    agents = [build.of(address) for address in _of_kind(chosen, "agent")]
     calls = build.survey.live.settle_whole(
         lambda: [call for agent in agents for call in _calls(project, instance, agent)]
     )
     with ThreadPoolExecutor(_WORKERS) as pool:
         trials = list(pool.map(lambda call: call(), calls))
-    return trials + inbound_trials(instance, build, exposed)
+    return trials + inbound_trials(instance, build, exposed, clients)
+
+
+def _of_kind(addresses: Iterable[str], kind: str) -> list[str]:
+    return [address for address in addresses if address.startswith(f"{kind}.")]
 
 
 def _calls(project: Project, instance: Instance, build: Build) -> Iterator[Callable[[], Trial]]:

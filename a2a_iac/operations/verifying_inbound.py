@@ -26,12 +26,15 @@ _CALL = {
 }
 _CARD = _CALL | {
     400: "The agent is not discoverable, or `settings.third_party_access` is off.",
-    500: "`settings.external_agents` is off, and the card depends on it.",
+    500: "`settings.external_agents` or `settings.third_party_access` is off: the card needs both.",
 }
 
 
-def inbound_trials(instance: Instance, build: Build, exposed: Sequence[str]) -> list[Trial]:
-    clients = {key: client for key, client in build.stack.inbound_clients.items() if not client.release}
+def inbound_trials(
+    instance: Instance, build: Build, exposed: Sequence[str], callers: Sequence[str]
+) -> list[Trial]:
+    declared = build.stack.inbound_clients.items()
+    clients = {key: c for key, c in declared if f"inbound_client.{key}" in callers and not c.release}
     if not clients:
         return [
             Trial(address, "call", "").skipped("no inbound client is declared to call it as.")
@@ -46,8 +49,7 @@ def inbound_trials(instance: Instance, build: Build, exposed: Sequence[str]) -> 
             trials.append(Trial(f"inbound_client.{key}", "signs in", instance.url).failed(cause))
             continue
         if not headers:
-            cause = "its secret is not available here; for a generated key, give it as `key`."
-            trials.append(Trial(f"inbound_client.{key}", "signs in", instance.url).skipped(cause))
+            trials.append(_without_secret(Trial(f"inbound_client.{key}", "signs in", instance.url), client))
             continue
         with ThreadPoolExecutor(LANES) as pool:
             runs = [
@@ -56,6 +58,13 @@ def inbound_trials(instance: Instance, build: Build, exposed: Sequence[str]) -> 
             ]
             trials += [trial for run in runs for trial in run.result()]
     return trials
+
+
+def _without_secret(trial: Trial, client: InboundClient) -> Trial:
+    secret = client.auth.client_secret if isinstance(client.auth, InboundOAuth) else client.auth.key
+    if secret and not secret.keep:
+        return trial.failed(f"{secret.ref} is missing or empty.")
+    return trial.skipped("the manifests do not give its secret; for a generated key, add `key`.")
 
 
 def _headers(instance: Instance, client: InboundClient) -> dict[str, str]:

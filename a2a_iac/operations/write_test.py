@@ -105,6 +105,12 @@ def _questions(bench: _Bench, elevated: bool) -> Iterator[tuple[str, bool | str]
     if again.state == "done":
         bench.undo.callback(bench.delete, t.CARD, again.result["sys_id"])
     yield "the answer to a duplicate sys_id", f"HTTP {again.status}"
+    bench.delete(t.CARD, card["sys_id"])
+    again = bench.client.write_one(Write("POST", t.CARD, card["sys_id"], {"agent": agent["sys_id"]}))
+    if again.state == "done":
+        card = flatten(again.result)
+        bench.undo.callback(bench.delete, t.CARD, card["sys_id"])
+    yield "a deleted sys_id can be used again", again.state == "done"
     bench.delete(t.AGENT, agent["sys_id"])
     yield "deleting an agent deletes its config row", not bench.find(t.AGENT_CONFIG, "agent", agent["sys_id"])
     yield "deleting an agent deletes its card", not bench.find(t.CARD, "sys_id", card["sys_id"])

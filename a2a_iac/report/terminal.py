@@ -64,14 +64,15 @@ def outcome_lines(outcome: Outcome) -> Iterator[Line]:
             (f"Skipped: {address}, which depends on {cause}", "yellow")
             for address, cause in outcome.skipped.items()
         )
-        yield from ((f"Not finished: {address}", "yellow") for address in outcome.unfinished)
+        if outcome.unfinished:
+            yield f"Not finished, and perhaps partly written: {', '.join(outcome.unfinished)}", "yellow"
     yield from wait_lines("Waiting for a person; apply again afterwards:", outcome.waits, outcome.update_set)
     if outcome.journal:
         counts = f"{len(outcome.done)} done, {len({wait.address for wait in outcome.waits})} waiting"
         verdict = {
             0: f"Apply complete: {len(outcome.done)} done",
             3: f"Applied: {counts}",
-            1: "Apply is incomplete; mend the cause and run it again",
+            1: "Apply is incomplete; run it again to go on",
         }
         yield (
             f"{verdict[outcome.exit_code]}. Journal: {outcome.journal}",

@@ -71,11 +71,14 @@ def read(live: Snapshot, agent: Record) -> dict[str, Any] | None:
 
 def _read_one(live: Snapshot, record: Record) -> dict[str, Any]:
     links = live.find(t.ACL_ROLE, t.ACL, record["sys_id"])
-    roles = sorted(
-        (live.follow(t.ACL_ROLE, link, t.ROLE) or {}).get("name") or link[t.ROLE] for link in links
-    )
+    roles = sorted((live.follow(t.ACL_ROLE, link, t.ROLE) or {}).get("name", "") for link in links)
     attribute = live.follow(t.ACL, record, "security_attribute") or {}
-    if record.get("decision_type") != "allow" or record.get("condition") or record.get("script"):
+    if (
+        record.get("decision_type") != "allow"
+        or record.get("condition")
+        or record.get("script")
+        or "" in roles
+    ):
         return {"access": "other"}
     if not record.get("security_attribute") and roles:
         return {"access": "public"} if roles == ["public"] else {"access": "roles", "roles": roles}

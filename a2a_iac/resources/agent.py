@@ -14,7 +14,11 @@ from a2a_iac.resources.kind import Build, Kind, View, flag, lookup, ref
 from a2a_iac.servicenow.calls import Record
 
 STRATEGY = lookup(
-    t.STRATEGY, "strategy", "External Agent Executor", fallback="de4aa3e60bd02210175740976877b262"
+    t.STRATEGY,
+    "strategy",
+    "External Agent Executor",
+    also=("AIA-External Agent Executor",),
+    fallback="de4aa3e60bd02210175740976877b262",
 )
 # Studio's help names the card subflow for this step too, but only this one has been seen to send a message.
 SEND_SUBFLOW = lookup(

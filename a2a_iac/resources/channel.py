@@ -12,23 +12,24 @@ from a2a_iac.servicenow.calls import Record
 
 TABLES = (t.SKILL_METADATA, t.SKILL, t.ASSISTANT_SKILL)
 _HINT = f"Use the `name` of the assistant's record in {t.ASSISTANT}."
+# The stock assistants go by several names, in the wizard and in their records.
 _PANEL = lookup(
-    t.ASSISTANT, "assistant", "Now Assist panel", fallback="e93cab98c7c03110b65579a988c260c4", hint=_HINT
+    t.ASSISTANT,
+    "assistant",
+    "Now Assist panel",
+    also=("Now Assist Panel - Platform",),
+    fallback="e93cab98c7c03110b65579a988c260c4",
+    hint=_HINT,
 )
 _CHAT = lookup(
     t.ASSISTANT,
     "assistant",
     "Now Assist in Virtual Agent",
+    also=("Virtual Agent",),
     fallback="e13840cf77d53110569156391e5a99ba",
     hint=_HINT,
 )
-# The stock assistants go by several names, in the wizard and in their records.
-_STOCK = {
-    "now assist panel": _PANEL,
-    "now assist panel - platform": _PANEL,
-    "now assist in virtual agent": _CHAT,
-    "virtual agent": _CHAT,
-}
+_STOCK = {str(name).casefold(): row for row in (_PANEL, _CHAT) for name in (row.initial["name"], *row.also)}
 
 
 def _assistant(channel: Channel) -> Row:
@@ -48,7 +49,15 @@ def column(channels: Sequence[Channel]) -> str:
 
 
 def all_offered(build: Build, channels: Sequence[Channel]) -> bool:
-    return all(build.live(_mapping_part(channel)) for channel in channels)
+    return all(build.live(_mapping_part(channel)) or _promoted(build, channel) for channel in channels)
+
+
+def _promoted(build: Build, channel: Channel) -> bool:
+    """Studio may offer an agent through a promoted skill instead. An adopted agent can keep that."""
+    profile = build.survey.bound.get(_assistant(channel).id, {}).get("sys_id")
+    skill = build.live("skill").get("sys_id") if build.adopted("agent") else None
+    rows = build.survey.live.find(t.PROMOTED_SKILL, "skill_id", skill)
+    return any(row.get("context_profile") == profile for row in rows)
 
 
 def rows(build: Build, channels: Sequence[Channel], internal_name: Ref, *, adopting: bool) -> list[Row]:
@@ -89,20 +98,24 @@ def rows(build: Build, channels: Sequence[Channel], internal_name: Ref, *, adopt
     ]
     for part, channel in {_mapping_part(channel): channel for channel in channels}.items():
         values = {"skill_id": Ref(skill), "context_profile": ref(_assistant(channel))}
-        found += [_assistant(channel), Row(t.ASSISTANT_SKILL, build.id(part), tuple(values), values)]
+        mapping = Row(
+            t.ASSISTANT_SKILL, build.id(part), tuple(values), values, optional=_promoted(build, channel)
+        )
+        found += [_assistant(channel), mapping]
     return found
 
 
 def read(live: Snapshot, agent: Record) -> list[dict[str, Any]]:
     profiles = [
-        live.follow(t.ASSISTANT_SKILL, mapping, "context_profile")
+        live.get(t.ASSISTANT, mapping.get("context_profile"))
         for metadata in live.find(t.SKILL_METADATA, "document_id", agent["sys_id"])[:1]
         for skill in live.find(t.SKILL, "skill_document", metadata["sys_id"])[:1]
-        for mapping in live.find(t.ASSISTANT_SKILL, "skill_id", skill["sys_id"])
+        for table in (t.ASSISTANT_SKILL, t.PROMOTED_SKILL)
+        for mapping in live.find(table, "skill_id", skill["sys_id"])
     ]
     by_id = {stock.fallback: stock for stock in _STOCK.values()}
     found = []
-    for profile in filter(None, profiles):
+    for profile in {profile["sys_id"]: profile for profile in profiles if profile}.values():
         stock = by_id.get(profile["sys_id"]) or _STOCK.get(profile.get("name", "").casefold())
         name = stock.initial["name"] if stock else profile.get("name")
         found.append({"type": "panel"} if stock is _PANEL else {"type": "chat", "assistant": name})

@@ -159,6 +159,8 @@ def check(build: Build, client: InboundClient) -> Iterator[Finding]:
             f'After apply, copy the token of "{client.name or build.key}" '
             f"from the {t.API_KEY} table (REST API Key)."
         )
+        if not build.dictionary.link(t.API_KEY, t.AUTH_SCOPE):
+            hint += " Set its auth scope to a2aauthscope there too: the dictionary does not show that column."
         yield warning("key-generated", message, hint)
 
 

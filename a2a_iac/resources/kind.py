@@ -83,6 +83,7 @@ def lookup(
     *,
     column: str = "name",
     fallback: str = "",
+    also: tuple[str, ...] = (),
     optional: bool = False,
     hint: str = "",
 ) -> Row:
@@ -95,6 +96,7 @@ def lookup(
         initial={column: name},
         origin="lookup",
         fallback=fallback,
+        also=also,
         optional=optional,
         label=f'{label} "{name}"',
         hint=hint,

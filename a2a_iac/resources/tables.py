@@ -44,6 +44,7 @@ SKILL_METADATA = "sn_aia_skill_metadata"
 SKILL = "sys_gen_ai_skill"
 ASSISTANT = "sys_cs_context_profile"
 ASSISTANT_SKILL = "sys_cs_context_profile_skill"
+PROMOTED_SKILL = "sys_cs_context_profile_promoted_skill"
 
 PROPERTY = "sys_properties"
 CHAT_CHANNEL = "sys_cs_channel"
@@ -97,6 +98,7 @@ _TABLES = [
         parent="connection_alias",
         base="sys_connection",
         weak=("app_scope", "order"),
+        destination="connection_url",
         gate=Gate({**_OFF, "credential": ""}, "pairing"),
     ),
     Table(CONNECTION_MAPPING, (), _to(asset_id=ALIAS), "asset_id", made=True, optional=True, foreign=True),
@@ -236,8 +238,8 @@ _TABLES = [
     ),
     Table(ASSISTANT_SKILL, (), _to(skill_id=SKILL, context_profile=ASSISTANT), "skill_id", exclusive=True),
     Table(
-        "sys_cs_context_profile_promoted_skill",
-        (),
+        PROMOTED_SKILL,
+        ("context_profile",),
         _to(skill_id=SKILL),
         "skill_id",
         optional=True,
@@ -265,7 +267,9 @@ _TABLES = [
     Table(USER, ("user_name", "active", "locked_out"), foreign=True),
     Table(USER_ROLE, ("user", "role"), optional=True, foreign=True),
     Table(KEY_PARAMETER, ("parameter_name", "type"), foreign=True),
-    *_named(FLOW, PROTOCOL, STRATEGY, ACL_TYPE, ACL_ATTRIBUTE, ROLE, ASSISTANT, AUTH_SCOPE, POLICY),
+    # Some roles, such as security_admin, are hidden even from an admin.
+    Table(ROLE, ("name",), optional=True, foreign=True),
+    *_named(FLOW, PROTOCOL, STRATEGY, ACL_TYPE, ACL_ATTRIBUTE, ASSISTANT, AUTH_SCOPE, POLICY),
 ]
 
 WRITTEN = tuple(

@@ -5,12 +5,18 @@ import time
 from collections.abc import Callable
 
 from a2a_iac.findings import Refusal, error
+from a2a_iac.servicenow.calls import Reply
 
 ATTEMPTS = 5
 FIRST_WAIT = 0.05
 LONGEST_WAIT = 120
 
 log = logging.getLogger(__name__)
+
+
+def attempts(last: Reply) -> int:
+    """A full queue answers 429 with no time to wait, and may take a minute to drain."""
+    return ATTEMPTS + 3 if last.status == 429 and not last.retry_after else ATTEMPTS
 
 
 def pause(attempt: int, retry_after: int = 0, check: Callable[[], None] = lambda: None) -> None:

@@ -19,6 +19,8 @@ class Call:
     secret: bool = False
     """The body holds a secret, so no text from the answer may be shown: it could be an echo."""
     batch: bool = False
+    optional: bool = False
+    """Sign-in policies are set for each API, so a 401 from one that we can do without settles nothing."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from a2a_iac.network import open_client
 from a2a_iac.servicenow.calls import Call, Record, Reply, flatten
 from a2a_iac.servicenow.elevation import ElevatedSession
 from a2a_iac.servicenow.queries import Answer, Query
-from a2a_iac.servicenow.reading import get_all, read
+from a2a_iac.servicenow.reading import read
 from a2a_iac.servicenow.wire import LANES, TIMEOUT, SignIn, Wire
 from a2a_iac.servicenow.writing import Write, Writer
 
@@ -56,6 +56,8 @@ class Client(ExitStack):
     def user(self) -> Record:
         """`user_name` and `user_sys_id`; empty where this undocumented call is not served."""
         if self._user is None:
-            [reply] = get_all(self.wire, [Call("GET", "/api/now/ui/user/current_user")], unchecked)
+            call = Call("GET", "/api/now/ui/user/current_user", optional=True)
+            if (reply := self.wire.send(call)).state in ("unsent", "unknown"):
+                reply = self.wire.send(call)
             self._user = flatten(reply.result) if isinstance(reply.result, dict) else {}
         return self._user

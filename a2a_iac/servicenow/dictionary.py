@@ -28,13 +28,15 @@ class Dictionary:
     tables: Mapping[str, Mapping[str, Column]] = field(default_factory=dict)
     """Inherited columns included."""
     gap: str = ""
-    """Why it may be incomplete, in which case a missing column proves nothing."""
+    """Why it may be incomplete."""
+    whole: frozenset[str] = frozenset()
+    """The tables in which a missing column does prove something."""
 
     def column(self, table: str, name: str) -> Column | None:
         return self.tables.get(table, {}).get(name)
 
     def lacks(self, table: str, name: str) -> bool:
-        return not self.gap and table in self.tables and name not in self.tables[table]
+        return table in self.whole and name not in self.tables[table]
 
     def link(self, table: str, target: str) -> str | None:
         """The one column of `table` that refers to `target`, for links whose name no source gives."""
@@ -51,7 +53,7 @@ def read_dictionary(client: Client, tables: Collection[str]) -> Dictionary:
     objects: dict[str, Record] = {}
     entries: list[Record] = []
     options: list[Record] = []
-    names, gap = tuple({*tables, *_USUAL_PARENTS}), ""
+    names, gap, partial = tuple({*tables, *_USUAL_PARENTS}), "", set[str]()
     while names:
         found, columns, choices = client.read(
             [
@@ -61,6 +63,10 @@ def read_dictionary(client: Client, tables: Collection[str]) -> Dictionary:
             ]
         )
         gap = gap or found.gap or columns.gap
+        # Even an admin is not shown a few rows, so find out which tables they belong to.
+        doubted = names if columns.gap and columns.records else ()
+        each = client.read([Query("sys_dictionary", "name", (name,), ("name",)) for name in doubted])
+        partial |= {name for name, answer in zip(doubted, each, strict=True) if answer.gap}
         objects |= {record["sys_id"]: record for record in found.records}
         entries += columns.records
         options += [] if choices.gap else choices.records
@@ -71,14 +77,32 @@ def read_dictionary(client: Client, tables: Collection[str]) -> Dictionary:
         names = tuple(record["name"] for record in more.records if "name" in record)
     if not entries or any("element" not in entry for entry in entries):
         return Dictionary(gap=gap or "it lists no columns")
-    return Dictionary(_assemble(tables, objects, entries, options), gap)
+    partial |= {record.get("name", "") for record in objects.values() if "super_class" not in record}
+    chains = {table: _chain(table, objects) for table in tables}
+    described = _assemble(chains, objects, entries, options)
+    known = {record.get("name") for record in objects.values()} - partial
+    whole = frozenset(table for table in described if known.issuperset(chains[table]))
+    return Dictionary(described, gap or ("" if len(whole) == len(described) else "a parent is hidden"), whole)
+
+
+def _chain(table: str, objects: Mapping[str, Record]) -> list[str]:
+    """The table and its ancestors. One that cannot be read has an empty name."""
+    parents = {record.get("name"): record.get("super_class") for record in objects.values()}
+    chain = [table]
+    while (parent := parents.get(chain[-1])) and (
+        name := objects.get(parent, {}).get("name", "")
+    ) not in chain:
+        chain.append(name)
+    return chain
 
 
 def _assemble(
-    tables: Collection[str], objects: Mapping[str, Record], entries: list[Record], options: list[Record]
+    chains: Mapping[str, list[str]],
+    objects: Mapping[str, Record],
+    entries: list[Record],
+    options: list[Record],
 ) -> dict[str, dict[str, Column]]:
     names = {sys_id: record.get("name", "") for sys_id, record in objects.items()}
-    parents = {record.get("name"): names.get(record.get("super_class", "")) for record in objects.values()}
     own, values = defaultdict(list), defaultdict(set)
     for entry in entries:
         own[entry["name"]].append(entry)
@@ -86,10 +110,7 @@ def _assemble(
         if option.get("inactive") != "true":
             values[option["name"], option.get("element")].add(option.get("value", ""))
     result: dict[str, dict[str, Column]] = {}
-    for table in tables:
-        chain = [table]
-        while (parent := parents.get(chain[-1])) and parent not in chain:
-            chain.append(parent)
+    for table, chain in chains.items():
         for entry in (entry for name in reversed(chain) for entry in own[name] if entry["element"]):
             kind, length, target = (
                 entry.get(key, "") for key in ("internal_type", "max_length", "reference")

@@ -26,12 +26,15 @@ class ElevatedSession:
         self._headers: Mapping[str, str] = {}
 
     def headers(self, wire: Wire) -> Mapping[str, str]:
-        if not self._headers:
+        if self._headers:
+            return self._headers
+        # A session can end between two steps, which looks just like a role that is not granted.
+        for _ in range(3):
             self._headers = self._sign_in(wire)
             self._request(wire, "POST", _ROLES, json={"roles": ROLE}, headers=self._headers)
-            if self.lapsed(wire):
-                raise self._refusal(f"the instance did not grant {ROLE}")
-        return self._headers
+            if not self.lapsed(wire):
+                return self._headers
+        raise self._refusal(f"the instance did not grant {ROLE}")
 
     def renew(self, refused: Mapping[str, str]) -> bool:
         self._headers = {}
@@ -73,7 +76,8 @@ class ElevatedSession:
             except httpx.HTTPError as problem:
                 cause = explain(problem)
                 continue
-            if response.status_code != 429 and not response.is_server_error:
+            passing = response.status_code in (202, 429) or response.is_server_error
+            if not passing and b"Hibernating" not in response.content:
                 return response
             cause, wait = f"HTTP {response.status_code}", response.headers.get("retry-after", "")
         raise self._refusal(cause)

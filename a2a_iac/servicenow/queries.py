@@ -71,3 +71,7 @@ class Answer:
     no_table: bool = False
     gap: str = ""
     """Why the records may not be all that there are: a refusal, hidden rows or a hidden column."""
+
+    @property
+    def refused(self) -> bool:
+        return self.gap.startswith("HTTP")

@@ -7,7 +7,7 @@ from functools import partial
 from math import ceil
 
 from a2a_iac.findings import Refusal, error
-from a2a_iac.servicenow.backoff import ATTEMPTS, pause
+from a2a_iac.servicenow.backoff import attempts, pause
 from a2a_iac.servicenow.batch import send_together
 from a2a_iac.servicenow.calls import Call, Record, Reply, flatten
 from a2a_iac.servicenow.queries import PAGE, Answer, Query
@@ -59,6 +59,7 @@ def _take(listing: _Listing, offset: int, reply: Reply) -> Sequence[int]:
     listing.received += len(records)
     listing.records.update((record["sys_id"], record) for record in records if record.get("sys_id"))
     if listing.query.newest:
+        listing.totals.add(min(listing.query.newest, reply.total or len(records)))
         return ()
     if reply.total is None:
         return (offset + PAGE,) if len(records) == PAGE else ()
@@ -103,7 +104,7 @@ def get_all(wire: Wire, calls: Sequence[Call], check: Callable[[], None]) -> lis
             left = [n for n in waiting if replies[n].state in ("unsent", "unknown")]
             if left and batching == wire.batching:
                 failures = failures + 1 if len(left) == len(waiting) else 0
-                if failures == ATTEMPTS:
+                if failures >= attempts(replies[left[0]]):
                     hint = (
                         "Check the instance's address and state, then run again; `a2a-iac doctor` tells more."
                     )

@@ -40,7 +40,7 @@ class Wire:
     def __init__(self, url: str, http: httpx.Client, sign_in: SignIn, lanes: BoundedSemaphore) -> None:
         self.url, self.http, self.sign_in, self.lanes = url, http, sign_in, lanes
         self.batching = True
-        self._proven = not sign_in.can_lock_out
+        self._accepted = False
         self._first = Lock()
         self._rejected: Refusal | None = None
         self._clock = time.time() - time.monotonic()
@@ -58,24 +58,29 @@ class Wire:
         return response
 
     def send(self, call: Call) -> Reply:
-        with nullcontext() if self._proven else self._first:
+        with self._first if self.sign_in.can_lock_out and not self._accepted else nullcontext():
             if self._rejected:
                 raise self._rejected
             if call.batch and not self.batching:
                 return Reply("unsent", message="Batch is off")
             headers = self.sign_in.headers(self)
             reply = self._send(call, headers)
-            if reply.status == 401 and self.sign_in.renew(headers):
-                reply = self._send(call, self.sign_in.headers(self))
+            # Once a sign-in has worked, a second 401 is more likely a second expiry than a refusal.
+            for _ in range(3 if self._accepted else 1):
+                if reply.status == 401 and self.sign_in.renew(headers):
+                    headers = self.sign_in.headers(self)
+                    reply = self._send(call, headers)
             # Sign-in policies are set for each API, so a 401 from Batch alone settles nothing.
             if call.batch and (reply.state == "refused" or reply.status == 401):
                 self.batching = False
                 return Reply("unsent", message="Batch is off")
+            if reply.status == 401 and call.optional:
+                return Reply("refused", 401, reply.message)
             if reply.status == 401:
                 message = f"{self.url} refused the sign-in ({reply.message})."
                 self._rejected = Refusal(error("sign-in", message, self.sign_in.hint))
                 raise self._rejected
-            self._proven = True
+            self._accepted = True
             return reply
 
     def _send(self, call: Call, signed: Mapping[str, str]) -> Reply:

@@ -5,12 +5,13 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from itertools import count
 from math import ceil
 from threading import Lock
 from urllib.parse import quote
 
 from a2a_iac.findings import Refusal
-from a2a_iac.servicenow.backoff import ATTEMPTS, pause
+from a2a_iac.servicenow.backoff import attempts, pause
 from a2a_iac.servicenow.batch import send_together
 from a2a_iac.servicenow.calls import Call, Reply
 from a2a_iac.servicenow.elevation import ElevatedSession
@@ -112,7 +113,7 @@ class Writer:
         take: Callable[[int, Reply], None],
     ) -> None:
         """Send again only what is known not to have run."""
-        for attempt in range(ATTEMPTS):
+        for attempt in count():
             batched = wire.batching
             again: dict[int, Reply] = {}
             # Whether an item's own scope counts inside a batch is not established.
@@ -122,9 +123,10 @@ class Writer:
                 start = time.monotonic()
                 replies = send_together(wire, [writes[n].call() for n in group])
                 self._learn(replies, time.monotonic() - start)
-                lost_rights = any(reply.status == 403 for reply in replies) and _regain(wire, len(group) > 1)
+                denied = any(reply.status in (401, 403) for reply in replies)
+                lost_rights = denied and _regain(wire, len(group) > 1)
                 for n, reply in zip(group, replies, strict=True):
-                    if attempt < ATTEMPTS - 1 and (
+                    if attempt < attempts(reply) - 1 and (
                         reply.state == "unsent" or (lost_rights and reply.status == 403)
                     ):
                         again[n] = reply
@@ -137,7 +139,7 @@ class Writer:
 
 
 def _regain(wire: Wire, batched: bool) -> bool:
-    """After a 403 in the elevated session: whether something was mended that makes another try worthwhile."""
+    """After a denial in the elevated session: whether something was mended, so that a retry may work."""
     if not isinstance(wire.sign_in, ElevatedSession):
         return False
     if wire.sign_in.lapsed(wire):

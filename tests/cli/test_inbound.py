@@ -187,3 +187,11 @@ def test_one_instance_uses_anothers_exposed_agent(site, sb, prod, agents, tmp_pa
     assert connection_row(prod, "Remote triage")["connection_url"] == exposed["execution_url"]
     assert f"{TRIAGE} received: help" in caller.run("verify").out
     assert sb.rows("sn_aia_execution_plan", agent=agent_row(sb, TRIAGE)["sys_id"])
+
+
+def test_verify_does_not_pass_for_want_of_a_secret(site, monkeypatch):
+    serve(site, "sync")
+    site.apply()
+    assert "2 passed" in site.run("verify", "--only", "inbound_client.copilot").out
+    monkeypatch.delenv("OAUTH_SECRET")
+    assert "$OAUTH_SECRET is missing" in site.run("verify", code=1).out

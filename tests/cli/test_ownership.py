@@ -279,3 +279,17 @@ def test_a_hidden_namesake_or_column_stops_the_plan(site, sb):
     site.apply()
     sb.hide_column("http_connection", "connection_url")
     assert "http_connection.connection_url" in site.plan(code=1).err
+
+
+@pytest.mark.parametrize("referrer", ["hidden", "of the parent table"])
+def test_a_referrer_that_is_easy_to_miss_holds_up_a_deletion(site, sb, referrer):
+    site.one()
+    site.apply()
+    if referrer == "hidden":
+        copy = sb.insert("sn_aia_agent", name="copy", description="A copy", source_id=agent_row(sb)["sys_id"])
+        sb.hide_row("sn_aia_agent", copy["sys_id"])
+    else:
+        sb.insert("sys_connection", name="theirs", credential=only(sb.rows("api_key_credentials"))["sys_id"])
+    before = contents(sb)
+    site.run("destroy", "--yes", code=1)
+    assert contents(sb) == before

@@ -283,3 +283,8 @@ def test_only_brings_dependencies_and_spares_the_rest(site, sb):
     assert site.converged("--only", "agent.one")
     assert site.plan("--only", "agent.two").changes == {"agent.two": "delete"}
     assert 'Did you mean "agent.one"?' in site.plan("--only", "agent.on", code=1).err
+
+
+def test_a_misspelt_role_gets_a_suggestion_from_the_instance(site):
+    site.one(acl={"roles": ["catalgo"]})
+    assert 'no role "catalgo". Did you mean "catalog"?' in site.plan(code=1).err

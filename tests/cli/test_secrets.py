@@ -7,7 +7,7 @@ import pytest
 
 from a2a_iac.sandbox import Fault
 from a2a_iac.sandbox.wire import json_reply
-from tests.support.records import LEDGER, connection_row, contents, key_row, record_writes
+from tests.support.records import LEDGER, connection_row, contents, key_row, lose_ledger, record_writes
 from tests.support.site import SECRETS, key_auth
 
 
@@ -117,6 +117,7 @@ def cloned(site, sb, prod, keep_ledger, auth=None):
     site.declare(agents={"advisor": site.agent("advisor", name="advisor", provider=provider)})
     site.environment("prod", prod, overrides={"aliases": {"advisor": {"auth": {"key": {"env": "PROD_KEY"}}}}})
     prod.advance(5)
+    site.agents.cards |= {"dev": {"name": "advisor"}, "prod": {"name": "advisor"}}
     for name in ("dev", "prod"):
         site.apply("-e", name)
     if auth:
@@ -151,3 +152,33 @@ def test_after_a_clone_no_secret_meets_the_other_instances_endpoint(site, sb, pr
 def test_after_a_clone_a_kept_secret_is_not_moved_to_this_endpoint(site, sb, prod, keep_ledger):
     cloned(site, sb, prod, keep_ledger, key_auth(key={"keep": True}))
     assert "came from a clone" in site.apply("-e", "dev", code=1).err
+
+
+def test_a_clone_shows_even_where_both_credentials_bear_one_stamp(site, sb):
+    site.one()
+    site.apply()
+    # All that a clone then changes in sight of a2a-iac is the endpoint.
+    sb.update("http_connection", connection_row(sb)["sys_id"], connection_url="https://prod.acme.io/")
+    assert "key: (sent again)" in site.apply().out
+
+
+def test_a_declared_move_needs_no_secret(site, agents, monkeypatch):
+    site.one()
+    site.apply()
+    monkeypatch.delenv("AGENT_KEY")
+    agents.cards["advisor"] = {"url": f"{agents.url}/moved/"}
+    site.apply()
+    assert site.converged()
+
+
+@pytest.mark.parametrize("dropped", [True, False])
+def test_a_secret_that_may_have_been_dropped_does_not_meet_a_new_endpoint(site, sb, agents, dropped):
+    site.one()
+    site.apply()
+    lose_ledger(sb)
+    site.one(alias={"auth": key_auth("PROD_KEY" if dropped else "AGENT_KEY"), "url": f"{agents.url}/prod/"})
+    if dropped:
+        sb.drop_writes("api_key_credentials", "api_key")
+    site.apply(code=int(dropped))
+    [connection], [key] = sb.rows("http_connection"), sb.rows("api_key_credentials")
+    assert (bool(connection["credential"]), key["api_key"]) == (not dropped, SECRETS["AGENT_KEY"])

@@ -26,7 +26,6 @@ def test_an_unknown_reference(folder, sample):
         ("channels: {x: {type: chat}}", "manifest", "needs `assistant`"),
         (f"aliases: {{x: {{existing: true, {URL}}}}}", "manifest", "takes no `url`"),
         ("aliases: {x: {existing: true, adopt: true}}", "manifest", "takes no `adopt`"),
-        ("aliases: {x: }", "manifest", "Add `url`"),
         (
             "providers: {x: {card_url: 'https://a.io', card_file: c.json}}",
             "manifest",

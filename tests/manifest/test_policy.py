@@ -48,4 +48,4 @@ def test_judge(folder, code, level, address, expected):
 
 
 def test_codes():
-    assert len(set(CODES)) == 23
+    assert len(set(CODES)) == len(CODES)

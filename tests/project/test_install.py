@@ -42,7 +42,8 @@ def test_init_and_apply_work_once_installed(route, tmp_path):
 def test_the_shell_completes_commands_and_options():
     def completions(line):
         words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" ")), "_A2A_IAC_COMPLETE": "complete_bash"}
-        return run(sys.executable, "-m", "a2a_iac", env=os.environ | words).split()
+        return run(sys.executable, "-m", "a2a_iac", env=os.environ | words, cwd=ROOT).split()
 
     assert completions("a2a-iac p") == ["plan", "promote"]
     assert completions("a2a-iac apply --all") == ["--allow-delete"]
+    assert completions("a2a-iac plan -e p") == ["prod"]

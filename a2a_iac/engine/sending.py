@@ -1,0 +1,77 @@
+"""The secrets that one apply sends. A secret cannot be read back, so its row's stamp has to vouch for it."""
+
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from a2a_iac.engine import ledger
+from a2a_iac.engine.ids import part_of
+from a2a_iac.engine.rows import Row
+from a2a_iac.engine.standing import Standing, Survey
+from a2a_iac.engine.vault import AGAIN, Vault, destination, users
+from a2a_iac.findings import Finding, warning
+from a2a_iac.servicenow.calls import Record
+
+_DECOY = "decoy"
+
+
+@dataclass
+class Sending:
+    survey: Survey
+    vault: Vault
+    due: dict[str, str]
+    """By row id, why. Decided once for the run, since our own writes move the stamps."""
+    sent: set[str] = field(default_factory=set)
+    touched: set[str] = field(default_factory=set)
+    """The rows that were written in any way."""
+    doubts: list[Finding] = field(default_factory=list)
+
+    def values(self, row: Row) -> Record:
+        assert row.secret
+        value = uuid4().hex if self.due[row.id] == _DECOY else self.vault.value(row.secret)
+        return {row.secret.column: value or ""}
+
+    def take(self, standing: Standing, row: Row, echo: Record) -> str:
+        """What went wrong with the write that gave this echo; empty if nothing."""
+        assert row.secret
+        reason, column = self.due[row.id], row.secret.column
+        moved = echo.get("sys_mod_count", "?") != self.survey.bound[row.id].get("sys_mod_count")
+        # Storing the same value again may change nothing, which looks just like a dropped write.
+        maybe_same = reason == AGAIN and echo.get(column) != ""
+        if not echo.get("sys_id") or not (moved or maybe_same):
+            return f"the instance accepted the write but did not store {row.table}.{column}."
+        if reason == _DECOY:
+            self.due[row.id] = "rotated"
+        elif not moved and self._detached(standing, row):
+            # It is about to meet a new endpoint. While nothing uses it, another value can settle the doubt.
+            self.due[row.id] = _DECOY
+        else:
+            if not moved:
+                message = (
+                    f"sending `{row.secret.label}` again changed nothing: the instance had it, or dropped it."
+                )
+                hint = f"If calls fail, check that this account may write {row.table}.{column}."
+                self.doubts.append(warning("secret-unchecked", message, hint, standing.resource.address))
+            self.sent.add(row.id)
+            del self.due[row.id]
+        return ""
+
+    def _detached(self, standing: Standing, row: Row) -> bool:
+        bound, model = self.survey.bound, self.survey.live.model
+        return any(
+            user.id not in bound or not model[user.table].is_open(bound[user.id])
+            for user in users(standing, row)
+        )
+
+    def marks(self, standing: Standing, entry: ledger.Entry) -> dict[str, dict[str, str]]:
+        marks = dict(entry.marks)
+        for row in standing.resource.rows:
+            part, held = part_of(row.id), self.survey.bound.get(row.id)
+            if not (row.secret and held) or row.secret.ref.keep or row.id in self.due:
+                continue
+            if row.id in self.sent:
+                marks[part] = {"fingerprint": ledger.fingerprint(self.vault.value(row.secret) or "")}
+                marks[part] |= {"scheme": row.secret.scheme} if row.secret.scheme else {}
+            if row.id in self.touched:
+                marks[part] = marks[part] | {"stamp": ledger.stamp(held)}
+            marks[part] = marks[part] | {"destination": destination(self.survey, standing, row)}
+        return marks
