@@ -1,5 +1,6 @@
 """The program: its commands, and how it ends."""
 
+import gc
 import sys
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
@@ -64,6 +65,10 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
+    # A run builds many small objects and frees few, so the default pace of collection is wasted work.
+    gc.set_threshold(100_000)
+    # Without this, importing httpx also loads its own command line, and with it Rich and Pygments.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(run())

@@ -34,7 +34,7 @@ def plan(
         from a2a_iac.manifest.load import environment_names, load_project
         from a2a_iac.operations.instance import connect
         from a2a_iac.operations.planning import make_plan
-        from a2a_iac.report.files import replacing
+        from a2a_iac.report.files import prepare, replacing
 
         out.data |= {"summary": {"create": 0, "update": 0, "delete": 0}, "changes": []}
         names = (
@@ -45,6 +45,7 @@ def plan(
         with replacing(out_dir, names[0] if len(names) == 1 else None):
             project = load_project(manifests, env, o.variables(var))
             with connect(project.target) as instance:
+                prepare()
                 with out.progress("Planning"):
                     planned = make_plan(project, instance, only or ())
                 _save(out, instance, planned, out_dir, verbose)

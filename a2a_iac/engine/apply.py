@@ -90,7 +90,7 @@ class Run:
         while True:
             steps = self._ready(changed)
             if not fresh and (not steps or any(step.opens for _, step in steps)):
-                # Nothing opens, and nothing is concluded, on the strength of an echo alone.
+                # No door opens, and nothing is concluded, on the strength of an echo alone.
                 survey.live.refresh(recheck)
                 steps = self._ready(set(self.planned))
             if not steps:
@@ -105,7 +105,7 @@ class Run:
             if unanswered:
                 pause(max(0, stalls - 1), check=self.check)
                 survey.live.refresh({step.table for _, step, _ in unanswered})
-            changed, fresh = {prefix for prefix, _ in steps}, False
+            changed, fresh = {prefix for prefix, _ in steps}, all(step.opens for _, step in steps)
 
     def _ready(self, changed: set[str]) -> list[tuple[str, Step]]:
         survey, standings = self.survey, self.survey.standings
@@ -258,6 +258,8 @@ class Run:
             self.survey.ledger[prefix] = replace(entry, ids=ids)
 
     def _declined(self, prefix: str, step: Step, columns: Iterable[str]) -> str:
+        if not (step.row and step.row.tentative):
+            return "declined"
         message = f"the instance did not let a2a-iac set {', '.join(f'{step.table}.{c}' for c in columns)}."
         hint = "It may not matter. If calls do nothing, make that change by hand; see the evidence page."
         self.warnings.append(

@@ -127,12 +127,13 @@ def _by_key(survey: Survey, standing: Standing, row: Row, recorded: str | None) 
             )
         return record
     in_flight = standing.entry is not None and standing.entry.pending in ("create", "update") and not recorded
-    if row.via and row.origin == "own" and not in_flight:
-        return None
     if row.made_with:
         return _made_with(survey, row)
     found = [r for r in _matching(survey, row) if (row.table, r["sys_id"]) not in standing.owned]
-    if not found:
+    # The check for a clash will need these, so have them come in the same round.
+    for column, value in row.unique.items():
+        survey.live.find(row.table, column, value)
+    if not found or (row.via and row.origin == "own" and not in_flight):
         return None
     if table.gate:
         found.sort(

@@ -2,19 +2,23 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from threading import Lock
+from typing import TypeVar
 from uuid import uuid4
 
 from a2a_iac.engine.ids import lock_prefix, part_of
 from a2a_iac.engine.ledger import preference, visible
 from a2a_iac.findings import Refusal, error
 from a2a_iac.servicenow.backoff import ATTEMPTS, pause
+from a2a_iac.servicenow.calls import Reply
 from a2a_iac.servicenow.client import PREFERENCES, Client, unchecked
 from a2a_iac.servicenow.queries import Query
 
+T = TypeVar("T")
 LEASE_SECONDS = 180
 # A request may take 75 seconds, and so none starts with less than 135 left.
 RENEW_AFTER = 45
@@ -34,6 +38,8 @@ class Lease:
         self._client, self._stack, self._holder = client, stack, holder
         self._token = uuid4().hex
         self._generation = 0
+        self._won = False
+        self._older: list[int] = []
         self._expires = 0.0
         self._renewing = Lock()
 
@@ -51,22 +57,24 @@ class Lease:
             check()
         return rows
 
-    def acquire(self, timeout: float, check: Callable[[], None]) -> None:
+    def acquire(self, timeout: float, check: Callable[[], None], read: Callable[[], T]) -> T:
+        """Gives what `read` finds under the lock. To save a round, it starts before the winner is known."""
         deadline, failures = time.monotonic() + timeout, 0
         while True:
-            rows = self.wait_until_free(deadline, check)
-            check()
-            self._generation = max((row.generation for row in rows), default=0) + 1
-            cause = self._write(self._client.wire.now() + LEASE_SECONDS, exists=False)
-            rows = self._read()
-            if self._ours(rows):
-                old = [
-                    preference(self._id(r.generation), None, exists=True)
-                    for r in rows
-                    if r.token != self._token
-                ]
-                self._client.write(old, lambda *_: None)
-                return
+            with ThreadPoolExecutor(1) as pool:
+                user = pool.submit(self._client.user)
+                rows = self.wait_until_free(deadline, check)
+                user.result()
+                check()
+                self._generation = max((row.generation for row in rows), default=0) + 1
+                cause = self._write(self._client.wire.now() + LEASE_SECONDS, exists=False)
+                found = pool.submit(read)
+                rows = self._read()
+                self._won = self._ours(rows)
+            # A row that is in place only after its reply was lost may not have covered the reading.
+            if self._won:
+                self._older = [row.generation for row in rows if row.token != self._token]
+                return read() if cause else found.result()
             if any(row.token == self._token for row in rows):
                 self._write(0)
             elif not any(row.generation >= self._generation for row in rows):
@@ -98,9 +106,10 @@ class Lease:
             raise Refusal(error("locked", "the lock ran out and could not be renewed.", "Run apply again."))
 
     def release(self) -> None:
+        """Expire our row, which stays so that generations only rise, and clear away the older ones."""
         with suppress(Refusal):
             for _ in range(ATTEMPTS):
-                if not self._generation or not self._write(0):
+                if not self._won or not self._write(0, tidy=True):
                     return
 
     def _ours(self, rows: list[_Held]) -> bool:
@@ -116,12 +125,15 @@ class Lease:
     def _id(self, generation: int) -> str:
         return f"{lock_prefix(self._stack)}{generation:010d}"
 
-    def _write(self, expires: float, *, exists: bool = True) -> str:
+    def _write(self, expires: float, *, exists: bool = True, tidy: bool = False) -> str:
         """Gives the cause if the write may not have landed."""
-        text = json.dumps({"token": self._token, "holder": self._holder, "expires": round(expires)})
-        user = self._client.user().get("user_sys_id", "")
-        reply = self._client.write_one(preference(self._id(self._generation), text, exists=exists, user=user))
-        return "" if reply.state == "done" else reply.message
+        user, replies = self._client.user(), dict[int, Reply]()
+        holder = f"{self._holder} ({user.get('user_name') or 'account unknown'})"
+        text = json.dumps({"token": self._token, "holder": holder, "expires": round(expires)})
+        ours = preference(self._id(self._generation), text, exists=exists, user=user.get("user_sys_id", ""))
+        older = [preference(self._id(generation), None, exists=True) for generation in self._older if tidy]
+        self._client.write([ours, *older], replies.__setitem__)
+        return "" if replies[0].state == "done" else replies[0].message
 
     def _read(self) -> list[_Held]:
         query = Query(PREFERENCES, "sys_id", (lock_prefix(self._stack),), ("value",), prefix=True)
@@ -134,15 +146,3 @@ class Lease:
                 held = _Held(held.generation, value["token"], value["holder"], float(value["expires"]))
             rows.append(held)
         return rows
-
-
-@contextmanager
-def locked(
-    client: Client, stack: str, holder: str, timeout: float, check: Callable[[], None]
-) -> Iterator[Lease]:
-    lease = Lease(client, stack, holder)
-    lease.acquire(timeout, check)
-    try:
-        yield lease
-    finally:
-        lease.release()

@@ -3,6 +3,7 @@
 Apply asks again after every round, so what the platform did by itself is taken into account like any drift.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -12,6 +13,7 @@ from a2a_iac.engine.model import Gate
 from a2a_iac.engine.pruning import pointing_at
 from a2a_iac.engine.rows import Row
 from a2a_iac.engine.standing import Action, Edit, Standing, Survey
+from a2a_iac.engine.vault import FIRST
 from a2a_iac.servicenow.calls import Record
 
 
@@ -34,6 +36,7 @@ class Step:
     secret: bool = False
     tentative: Record = field(default_factory=dict)
     opens: bool = False
+    """It opens a door."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,9 @@ class Situation:
 def next_steps(survey: Survey, standing: Standing, situation: Situation) -> list[Step]:
     """Independent writes, of every phase but pruning."""
     closing = list(_closing(survey, standing, early=not situation.needs_built))
-    steps = closing or (list(_building(survey, standing, situation)) if situation.needs_built else [])
+    steps = list(_building(survey, standing, situation)) if situation.needs_built else []
+    if closing:
+        steps = closing + _while_closing(survey, standing, closing, steps)
     if standing.entry and standing.entry.pending == "create" and situation.needs_built:
         steps = _with_tentative(survey, standing, steps, situation.tried)
     return [step for step in steps if situation.can_elevate or not survey.live.model[step.table].elevated]
@@ -64,6 +69,21 @@ def _closing(survey: Survey, standing: Standing, *, early: bool) -> Iterator[Ste
             continue
         if not gate.is_open(row.values) or _must_close(survey, standing, row, gate, early):
             yield Step(Phase.CLOSE, "update", row.table, record["sys_id"], dict(gate.closed), row)
+
+
+def _while_closing(survey: Survey, standing: Standing, closing: list[Step], steps: list[Step]) -> list[Step]:
+    """Nothing else, unless the door leads nowhere yet. Then only the link has to wait."""
+    doors = {step.row.id for step in closing if step.row}
+    links = [
+        (row, column)
+        for row in standing.resource.rows
+        for column, first in row.late.items()
+        if first in doors
+    ]
+    if len(links) < len(doors) or any(survey.bound.get(row.id, {}).get(column) for row, column in links):
+        return []
+    waiting = doors | {row.id for row, _ in links}
+    return [step for step in steps if step.row and step.row.id not in waiting]
 
 
 def _must_close(survey: Survey, standing: Standing, row: Row, gate: Gate, early: bool) -> bool:
@@ -81,7 +101,7 @@ def _must_close(survey: Survey, standing: Standing, row: Row, gate: Gate, early:
 
 
 def _building(survey: Survey, standing: Standing, situation: Situation) -> Iterator[Step]:
-    model = survey.live.model
+    model, spare = survey.live.model, _spare(survey, standing)
     for row_id, edit in standing.edits.items():
         row, table = survey.rows.get(row_id), model[edit.table]
         phase = Phase.SECURE if table.elevated else Phase.BUILD
@@ -102,6 +122,8 @@ def _building(survey: Survey, standing: Standing, situation: Situation) -> Itera
         values = {column: value for column, value in values.items() if column not in edit.unknown}
         if table.gate and row.origin != "borrowed":
             yield from _gated(survey, standing, situation, row, edit, values)
+        elif edit.action == "create" and spare[edit.table] and row_id not in situation.tried:
+            yield Step(phase, "update", edit.table, spare[edit.table].pop(), row=row, tentative=values)
         elif values or edit.action == "create":
             yield Step(phase, edit.action, edit.table, edit.id, values, row)
         elif edit.secret and not edit.after:
@@ -119,6 +141,17 @@ def _building(survey: Survey, standing: Standing, situation: Situation) -> Itera
             yield Step(Phase.SECURE if table.elevated else Phase.BUILD, "delete", name, sys_id)
 
 
+def _spare(survey: Survey, standing: Standing) -> dict[str, list[str]]:
+    """By table, the unwanted children of closed rules. Changing one into a wanted row saves a write."""
+    found = defaultdict(list)
+    for (name, sys_id), record in standing.surplus.items():
+        table = survey.live.model[name]
+        holder = survey.live.model[table.refs[table.parent][0]]
+        if holder.gate and not holder.is_open(survey.live.follow(name, record, table.parent) or {}):
+            found[name].append(sys_id)
+    return found
+
+
 def _gated(
     survey: Survey, standing: Standing, situation: Situation, row: Row, edit: Edit, values: Record
 ) -> Iterator[Step]:
@@ -134,7 +167,7 @@ def _gated(
         if opens and (others or not situation.needs_ready):
             return
     elif (
-        any(guard in standing.edits for guard in row.guards)
+        any(_holds_up(standing.edits[guard], record) for guard in row.guards if guard in standing.edits)
         or (
             opens
             and any(r.get(survey.live.model[t].parent) == edit.id for (t, _), r in standing.surplus.items())
@@ -143,7 +176,12 @@ def _gated(
     ):
         return
     phase = Phase.OPEN if opens and not table.elevated else phase
-    yield Step(phase, edit.action, row.table, edit.id, values, row, opens=opens)
+    yield Step(phase, edit.action, row.table, edit.id, values, row, opens=opens and table.gate.rule == "door")
+
+
+def _holds_up(guard: Edit, gated: Record | None) -> bool:
+    """A new row need not wait for the first secret of a new guard: there is no old one to pair it with."""
+    return bool(gated or guard.after or guard.secret != FIRST)
 
 
 def _with_tentative(survey: Survey, standing: Standing, steps: list[Step], tried: set[str]) -> list[Step]:

@@ -17,6 +17,8 @@ from a2a_iac.servicenow.client import Client, unchecked
 from a2a_iac.servicenow.queries import Answer, Query
 
 T = TypeVar("T")
+Questions = Mapping[tuple[str, str], frozenset[str]]
+"""By table and column, the values to look for."""
 _AUDIT = ("sys_created_on", "sys_scope")
 _STAMP = ("sys_updated_on", "sys_mod_count")
 
@@ -124,6 +126,14 @@ class Snapshot:
         other._indexes, other._by_resource = defaultdict(dict), defaultdict(set)
         other._asked, other._wanted = defaultdict(set), defaultdict(set)
         return other
+
+    def questions(self) -> Questions:
+        return {key: frozenset(values) for key, values in self._asked.items() if values}
+
+    def expect(self, questions: Questions) -> None:
+        """Have the next fetch answer these too."""
+        for key, values in questions.items():
+            self._wanted[key] |= values
 
     def refresh(self, tables: Iterable[str]) -> None:
         """Have the next fetch read all that is known of these tables again."""

@@ -10,7 +10,7 @@ from a2a_iac.engine.rows import Row, SecretColumn
 from a2a_iac.engine.standing import Standing, Survey
 from a2a_iac.secrets import SecretRef
 
-AGAIN = "sent again"
+FIRST, AGAIN = "set", "sent again"
 
 
 def users(standing: Standing, row: Row) -> list[Row]:
@@ -47,7 +47,7 @@ class Vault:
         if row.secret is None or row.secret.ref.keep:
             return ""
         if (record := survey.bound.get(row.id)) is None:
-            return "set"
+            return FIRST
         mark = standing.entry.marks.get(part_of(row.id)) if standing.entry else None
         # A ledger that came with a clone vouches for the source's secret, which must not meet our endpoint.
         if not mark or mark["stamp"] != stamp(record) or (standing.cloned and standing.edits):

@@ -4,12 +4,13 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from a2a_iac.engine.apply import Run
-from a2a_iac.engine.lock import Lease, locked
+from a2a_iac.engine.lock import Lease
 from a2a_iac.engine.plan import Change, changes, waits
 from a2a_iac.engine.standing import Survey
 from a2a_iac.findings import Refusal, error, errors
@@ -65,31 +66,27 @@ def plan_in_turn(instance: Instance, stack: str, make: Callable[[], Planned], lo
 
 
 def apply(instance: Instance, plan: Plan, options: Options) -> Outcome:
-    client, tables = instance.client, model(instance.dictionary)
+    client, tables, stack = instance.client, model(instance.dictionary), plan.goal.stack
     if not plan.changes:
-        return _outcome(instance, plan, _confirm(instance, plan)[0], options)
-    if instance.can_elevate and any(
-        tables[edit.table].elevated for change in plan.changes for edit in change.edits
-    ):
-        instance.elevate()
-    account = client.user().get("user_name", "")
-    with (
-        _interruptible() as interrupted,
-        locked(
-            client,
-            plan.goal.stack,
-            f"{operator()} ({account or 'account unknown'})",
-            options.lock_timeout,
-            interrupted,
-        ) as lease,
-    ):
+        survey = instance.survey(stack)
+        _confirm(instance, plan, survey)
+        return _outcome(instance, plan, survey, options)
+    elevated = sum(tables[edit.table].elevated for change in plan.changes for edit in change.edits)
+    with _interruptible() as interrupted, ThreadPoolExecutor(1) as pool, ExitStack() as held:
+        elevation = pool.submit(instance.elevate, elevated) if elevated and instance.can_elevate else None
+        lease = Lease(client, stack, operator())
+        held.callback(lease.release)
+        survey = lease.acquire(options.lock_timeout, interrupted, lambda: instance.survey(stack))
 
         def check() -> None:
             interrupted()
             lease.hold()
 
-        survey, found = _confirm(instance, plan)
         survey.live.check = check
+        found = _confirm(instance, plan, survey)
+        if elevation:
+            elevation.result()
+        account = client.user().get("user_name", "")
         with Journal(options.out_dir, plan, instance.target.root, account) as journal:
 
             def observe(address: str, phase: str, write: Write, outcome: str) -> None:
@@ -122,8 +119,7 @@ def apply(instance: Instance, plan: Plan, options: Options) -> Outcome:
     return outcome
 
 
-def _confirm(instance: Instance, plan: Plan) -> tuple[Survey, Mapping[str, Change]]:
-    survey = instance.survey(plan.goal.stack)
+def _confirm(instance: Instance, plan: Plan, survey: Survey) -> Mapping[str, Change]:
     problems = errors(examine(instance, survey, plan.goal))
     found = changes(survey, plan.goal)
     now = {(c.address, c.action == "delete"): (c.action, c.edits, c.notes) for c in found.values()}
@@ -140,7 +136,7 @@ def _confirm(instance: Instance, plan: Plan) -> tuple[Survey, Mapping[str, Chang
         )
     if problems:
         raise Refusal(*problems)
-    return survey, found
+    return found
 
 
 def _outcome(

@@ -22,10 +22,10 @@ from a2a_iac.resources import callback as callbacks
 from a2a_iac.resources import card as cards
 from a2a_iac.resources import tables as t
 from a2a_iac.resources.agent import graph
-from a2a_iac.resources.kind import Build
+from a2a_iac.resources.kind import Build, Facts
 from a2a_iac.urls import origin, reach_findings
 
-WORKERS = 50
+WORKERS = 100
 
 
 @dataclass
@@ -68,6 +68,15 @@ class Discovery:
             return load_card(target.root / provider.card_file)
         credential = credential_of(target, self._project.stack.aliases.get(provider.alias or ""))
         return fetch_card(http, provider.card_url, sign_in(http, credential))
+
+    def so_far(self) -> Facts:
+        """With the names that have arrived, the search for namesakes can share an earlier round."""
+        fetches = {
+            key: self._fetches[agent.provider] for key, agent in self._agents.items() if not agent.adopt
+        }
+        return Facts(
+            names={key: f.result().name for key, f in fetches.items() if f.done() and not f.exception()}
+        )
 
     def decide(self, build: Build, chosen: Sequence[str]) -> list[Finding]:
         """Fill in `build.facts`. Each agent either gets a card, or has an error among the findings."""

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import httpx
 
 from a2a_iac.engine import ledger
 from a2a_iac.engine.ids import stack_prefix
-from a2a_iac.engine.snapshot import Snapshot
+from a2a_iac.engine.snapshot import Questions, Snapshot
 from a2a_iac.engine.standing import Survey
 from a2a_iac.engine.vault import Vault
 from a2a_iac.findings import Refusal, error
@@ -22,7 +22,6 @@ from a2a_iac.resources.tables import WRITTEN
 from a2a_iac.servicenow import sign_in
 from a2a_iac.servicenow.client import Client
 from a2a_iac.servicenow.dictionary import Dictionary, read_dictionary
-from a2a_iac.servicenow.elevation import ElevatedSession
 from a2a_iac.servicenow.wire import SignIn
 from a2a_iac.urls import SANDBOX_URL
 
@@ -36,6 +35,8 @@ class Instance:
     http: httpx.Client
     """For the agents. It carries none of the instance's credentials."""
     vault: Vault
+    questions: Questions = field(default_factory=dict)
+    """What the last diff had to ask. The next survey asks all of it in its first round."""
     _dictionary: Dictionary | None = None
 
     @property
@@ -61,17 +62,18 @@ class Instance:
             self._dictionary = read_dictionary(self.client, WRITTEN)
         return self._dictionary
 
-    def elevate(self) -> None:
+    def elevate(self, writes: int = 0) -> None:
         elevation = self.target.environment.elevation
         if isinstance(elevation, Elevation):
             password = elevation.password.ref.require(self.target.root, "elevation")
-            self.client.elevate(ElevatedSession(elevation.username, password))
+            self.client.elevate(elevation.username, password, writes)
         else:
-            self.client.elevate(ElevatedSession("deployer", _SANDBOX_SECRET))
+            self.client.elevate("deployer", _SANDBOX_SECRET, writes)
 
     def survey(self, stack: str) -> Survey:
         """Read the ledger, the dictionary and every row that bears the stack's id, all in one round."""
         live = Snapshot(self.client, model(self._dictionary or Dictionary()), stack_prefix(stack))
+        live.expect(self.questions)
         with ThreadPoolExecutor(1) as pool:
             dictionary = pool.submit(lambda: self.dictionary)
             [entries] = live.fetch([ledger.own_query(stack)])

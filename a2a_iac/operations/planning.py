@@ -40,7 +40,7 @@ def make_plan(project: Project, instance: Instance, only: Sequence[str] = ()) ->
             project, instance, pool, [a.partition(".")[2] for a in examined if a.startswith("agent.")]
         )
         # The cards are judged against what is deployed, so a first pass without them finds that.
-        build = locate(project, instance, examined, only)
+        build = locate(project, instance, examined, only, discovery.so_far)
         survey = build.survey
         found = discovery.decide(build, chosen)
     finally:
@@ -77,7 +77,9 @@ def plan_destroy(project: Project, instance: Instance, only: Sequence[str] = ())
 def examine(instance: Instance, survey: Survey, goal: Goal) -> list[Finding]:
     """Diff a goal against the instance, and give every reason not to apply it."""
     assess(survey, scope(survey, goal))
-    return [*refusals(survey, goal), *schema_findings(survey, instance.dictionary, instance.vault)]
+    found = [*refusals(survey, goal), *schema_findings(survey, instance.dictionary, instance.vault)]
+    instance.questions = survey.live.questions()
+    return found
 
 
 def _goal(project: Project, resources: list[Resource], only: Sequence[str]) -> Goal:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from threading import Thread
 
 from a2a_iac.findings import Refusal
 from a2a_iac.report import github, html, markdown, saved
 from a2a_iac.report.document import Plan
+from a2a_iac.report.templating import template
 
 
 @contextmanager
@@ -21,6 +23,11 @@ def replacing(out_dir: Path, environment: str | None) -> Iterator[None]:
             (out_dir / f"{environment}.acls.xml").unlink(missing_ok=True)
             _comment(out_dir, environment, markdown.render_refusal(environment, refusal.findings))
         raise
+
+
+def prepare() -> None:
+    """Compile what saving needs in the background, while the instance is being waited for."""
+    Thread(target=lambda: (template("plan.md.j2"), template("plan.html.j2"), saved.adapter())).start()
 
 
 def save(out_dir: Path, plan: Plan) -> Path:

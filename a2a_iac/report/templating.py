@@ -2,10 +2,12 @@
 
 from functools import cache
 from pathlib import Path
-
-from jinja2 import Environment, StrictUndefined, Template
+from typing import TYPE_CHECKING
 
 from a2a_iac.report.text import inert
+
+if TYPE_CHECKING:
+    from jinja2 import Template
 
 
 def _code(text: str) -> str:
@@ -14,7 +16,9 @@ def _code(text: str) -> str:
 
 
 @cache
-def template(name: str) -> Template:
+def template(name: str) -> "Template":
+    from jinja2 import Environment, StrictUndefined
+
     environment = Environment(
         autoescape=".html" in name,
         undefined=StrictUndefined,

@@ -34,7 +34,8 @@ _LINK = "external_agent_configuration"
 def rows(build: Build, agent: Agent) -> list[Row]:
     root, switch, version = build.id("agent"), build.id("config"), build.id("version")
     known = build.facts.cards.get(build.key)
-    name = agent.name or build.live("agent").get("name") or (known.name if known else "")
+    offered = known.name if known else build.facts.names.get(build.key, "")
+    name = agent.name or build.live("agent").get("name") or offered
     internal_name = Ref(root, "internal_name", _internal_name(build.live("agent"), name))
     access = acl.rows(build, build.stack.acls[agent.acl], internal_name)
     channels = [build.stack.channels[key] for key in agent.channels]

@@ -26,6 +26,8 @@ class Facts:
 
     cards: dict[str, "Card"] = field(default_factory=dict)
     """By agent key. Its `endpoint` is the one to store."""
+    names: dict[str, str] = field(default_factory=dict)
+    """By agent key, from cards that have arrived but are not judged yet."""
     endpoints: dict[str, str] = field(default_factory=dict)
     """By alias key."""
     answering: set[str] = field(default_factory=set)

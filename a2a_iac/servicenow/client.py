@@ -1,6 +1,7 @@
 """One signed-in instance."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from threading import BoundedSemaphore
 
@@ -13,6 +14,7 @@ from a2a_iac.servicenow.wire import LANES, TIMEOUT, SignIn, Wire
 from a2a_iac.servicenow.writing import Write, Writer
 
 PREFERENCES = "sys_user_preference"
+_WRITES_WORTH_TWO_SESSIONS = 50
 
 
 def unchecked() -> None:
@@ -25,17 +27,20 @@ class Client(ExitStack):
         self.url, self.sandbox_port = url, sandbox_port
         self._lanes = BoundedSemaphore(LANES)
         self.wire = self._wire(sign_in, cookies=False)
-        self._writer = Writer(self.wire, None)
+        self._writer = Writer(self.wire)
         self._user: Record | None = None
 
     def _wire(self, sign_in: SignIn, *, cookies: bool) -> Wire:
         http = self.enter_context(open_client(TIMEOUT, sandbox_port=self.sandbox_port, cookies=cookies))
         return Wire(self.url, http, sign_in, self._lanes)
 
-    def elevate(self, session: ElevatedSession) -> None:
-        wire = self._wire(session, cookies=True)
-        session.headers(wire)
-        self._writer = Writer(self.wire, wire)
+    def elevate(self, username: str, password: str, writes: int = 0) -> None:
+        """Open the sessions for about so many elevated writes."""
+        count = 1 if writes < _WRITES_WORTH_TWO_SESSIONS else 2
+        wires = [self._wire(ElevatedSession(username, password), cookies=True) for _ in range(count)]
+        with ThreadPoolExecutor(LANES) as pool:
+            list(pool.map(lambda wire: wire.sign_in.headers(wire), wires))
+        self._writer.sessions = wires
 
     def read(self, queries: Sequence[Query], check: Callable[[], None] = unchecked) -> list[Answer]:
         return read(self.wire, queries, check)

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
 from math import ceil
 from threading import Lock
 from urllib.parse import quote
@@ -18,9 +18,12 @@ from a2a_iac.servicenow.elevation import ElevatedSession
 from a2a_iac.servicenow.wire import LANES, Wire
 
 _BATCH_SECONDS = 9
-_MOST_IN_A_BATCH = 100
+_MOST_IN_A_BATCH = 200
 # Until a write has been timed, assume the figure in ServiceNow's own Batch example.
 _ASSUMED_SECONDS = 2.6
+
+_Turn = tuple[Wire, deque[int], int]
+"""A wire, the numbers of the writes that wait for it, and the most to send at once."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,10 @@ class Write:
 
 
 class Writer:
-    def __init__(self, plain: Wire, elevated: Wire | None) -> None:
-        self._plain, self._elevated = plain, elevated
+    def __init__(self, plain: Wire) -> None:
+        self._plain = plain
+        self.sessions: Sequence[Wire] = ()
+        """A session runs one transaction at a time, so each elevated one has a lane to itself."""
         self._seconds: float | None = None
         self._most = _MOST_IN_A_BATCH
 
@@ -61,40 +66,43 @@ class Writer:
         self, writes: Sequence[Write], check: Callable[[], None], take: Callable[[int, Reply], None]
     ) -> None:
         """Give each write's reply to `take`, one at a time. A refusal from `check` stops new requests."""
-        queues = {
-            elevated: deque(n for n, write in enumerate(writes) if write.elevated == elevated)
-            for elevated in (True, False)
-        }
-        share = ceil(len(writes) / LANES)
-        if len(queues[True]) >= share:
-            share = ceil(len(queues[False]) / (LANES - 1))
         lock = Lock()
 
-        def drain(wire: Wire, queue: deque[int], most: int) -> None:
-            while True:
+        def drain(lane: list[_Turn]) -> None:
+            try:
+                for wire, queue, most in lane:
+                    while numbers := pop(queue, min(most, self._size()) if wire.batching else 1):
+                        self._deliver(wire, {n: writes[n] for n in numbers}, check, locked_take)
+            except Refusal:
                 with lock:
-                    size = min(most, len(queue), self._size()) if wire.batching else min(1, len(queue))
-                    numbers = [queue.popleft() for _ in range(size)]
-                if not numbers:
-                    return
-                try:
-                    self._deliver(wire, {n: writes[n] for n in numbers}, check, locked_take)
-                except Refusal:
-                    with lock:
-                        for waiting in queues.values():
-                            waiting.clear()
-                    raise
+                    for _, queue, _ in chain(*lanes):
+                        queue.clear()
+                raise
+
+        def pop(queue: deque[int], size: int) -> list[int]:
+            with lock:
+                return [queue.popleft() for _ in range(min(size, len(queue)))]
 
         def locked_take(number: int, reply: Reply) -> None:
             with lock:
                 take(number, reply)
 
+        lanes = self._lanes(writes)
         with ThreadPoolExecutor(LANES) as pool:
-            # A session runs one transaction at a time, so the elevated one has a single lane.
-            lanes = [(self._elevated, queues[True], len(writes))] if self._elevated and queues[True] else []
-            lanes += [(self._plain, queues[False], share)] * min(LANES, len(queues[False]))
-            for lane in [pool.submit(drain, *lane) for lane in lanes]:
-                lane.result()
+            list(pool.map(drain, lanes))
+
+    def _lanes(self, writes: Sequence[Write]) -> list[list[_Turn]]:
+        """Share the writes out so that the lanes end together, with as few requests as that takes."""
+        plain = deque(n for n, write in enumerate(writes) if not write.elevated)
+        elevated = [n for n, write in enumerate(writes) if write.elevated]
+        share = ceil(len(writes) / LANES)
+        sessions = self.sessions[: ceil(len(elevated) / share)] if elevated else ()
+        lanes = [
+            [(wire, deque(elevated[n :: len(sessions)]), len(writes))] for n, wire in enumerate(sessions)
+        ]
+        # What is left when a session is done goes on in its lane. That costs a request, so leave it less.
+        rest = self._plain, plain, share + (2 if lanes else 0)
+        return [[*lane, rest] for lane in lanes] + [[rest]] * (LANES - len(lanes))
 
     def _size(self) -> int:
         return max(1, min(self._most, int(_BATCH_SECONDS / (self._seconds or _ASSUMED_SECONDS))))

@@ -162,4 +162,5 @@ def test_elevation_that_fails_does_so_before_any_write(site, sb, outcome, cause)
     sb.behaviour.elevation = outcome
     site.one()
     assert cause in site.apply(code=1).err
-    assert not sb.writes
+    assert not record_writes(sb)
+    assert not ledger_rows(sb)

@@ -120,3 +120,12 @@ def test_a_hidden_role_keeps_only_its_agent_out_of_an_export(site, sb, agents):
     wizard(sb, agents, "other", roles=("itil", "maint"))
     assert '"other" is left out' in site.run("export", "out").err
     assert [path.name for path in site.directory.glob("out/agents/*")] == ["advisor.yaml"]
+
+
+def test_an_acls_role_rows_may_refuse_updates(site, sb):
+    site.one()
+    sb.fault = lambda call: (
+        Fault.status(403) if (call.method, call.table) == ("PATCH", "sys_security_acl_role") else None
+    )
+    assert not site.apply("--json").codes()
+    assert audience(sb, agent_row(sb)) == {"itil"}

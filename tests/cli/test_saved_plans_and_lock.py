@@ -1,6 +1,7 @@
 """Promise 6, and the lease."""
 
 import json
+import time
 
 import pytest
 
@@ -158,3 +159,18 @@ def test_a_ledger_that_another_account_cannot_see_stops_apply(site, sb):
         "dev", sb, auth={"type": "basic", "username": "deployer", "password": {"env": "SN_SECRET"}}
     )
     assert "whole ledger" in site.apply(code=1).err
+
+
+def test_the_loser_of_a_race_leaves_the_winners_lock_alone(site, sb):
+    won = []
+
+    def overtake(call):
+        if call.is_write and not won:
+            value = json.dumps({"token": "theirs", "holder": "the winner", "expires": time.time() + 180})
+            won.append(sb.insert(call.table, **call.json | {"value": value}))
+
+    site.one()
+    sb.fault = overtake
+    assert "is locked by the winner" in site.apply(code=1).err
+    assert sb.rows("sys_user_preference", sys_id=won[0]["sys_id"]) == won
+    assert not record_writes(sb)
