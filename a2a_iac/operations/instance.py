@@ -109,5 +109,5 @@ def connect(target: Target) -> Iterator[Instance]:
                 raise Refusal(error("sandbox", str(problem), "")) from None
             url, port = sandbox.url, sandbox.port
         client = stack.enter_context(Client(url, _sign_in(target), port))
-        http = stack.enter_context(open_client(10, sandbox_port=port))
+        http = stack.enter_context(open_client(10, sandbox_port=port, reuse=False))
         yield Instance(target, client, http, Vault(lambda secret: secret.read(target.root)))

@@ -65,7 +65,7 @@ def status_lines(status: Status) -> Iterator[tuple[str, str | None]]:
     ]
     widths = [max(map(len, column)) for column in zip(head, *rows, strict=True)]
     for row in (head, *rows):
-        colour = "bright_white" if row is head else None if row[5] == "in sync" else "yellow"
+        colour = None if row is head or row[5] == "in sync" else "yellow"
         yield "  ".join(map(str.ljust, row, widths)).rstrip(), colour
     if status.other_drift:
         yield f"Also to change: {', '.join(status.other_drift)}", "yellow"

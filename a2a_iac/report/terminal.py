@@ -37,7 +37,7 @@ def plan_lines(plan: Plan, *, verbose: bool = False) -> Iterator[Line]:
             yield from _edit_lines(edit)
     if plan.changes:
         yield "", None
-        yield f"Plan for {plan.title}: {plan.counts}.", "bright_white"
+        yield f"Plan for {plan.title}: {plan.counts}.", None
     else:
         yield f"No changes. Plan for {plan.title}: {plan.counts}.", "green"
 

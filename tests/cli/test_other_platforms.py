@@ -8,7 +8,7 @@ import pytest
 
 from a2a_iac.sandbox import Fault
 from a2a_iac.servicenow import backoff
-from tests.support.records import agent_row, audience, is_active, key_row, only, record_writes
+from tests.support.records import agent_row, audience, contents, is_active, key_row, only, record_writes
 from tests.support.site import SECRETS
 from tests.support.wizard import wizard
 
@@ -129,3 +129,16 @@ def test_an_acls_role_rows_may_refuse_updates(site, sb):
     )
     assert not site.apply("--json").codes()
     assert audience(sb, agent_row(sb)) == {"itil"}
+
+
+def test_an_instance_that_ignores_every_filter_loses_nothing(site, sb, agents):
+    wizard(sb, agents, "theirs")
+    before = contents(sb)
+    sb.fault = lambda call: (
+        call.params.update(sysparm_query="ORDERBYsys_id") if call.table and call.method == "GET" else None
+    )
+    site.one()
+    site.apply()
+    assert site.converged()
+    site.run("destroy", "--yes")
+    assert contents(sb) == before

@@ -182,3 +182,9 @@ def test_a_secret_that_may_have_been_dropped_does_not_meet_a_new_endpoint(site, 
     site.apply(code=int(dropped))
     [connection], [key] = sb.rows("http_connection"), sb.rows("api_key_credentials")
     assert (bool(connection["credential"]), key["api_key"]) == (not dropped, SECRETS["AGENT_KEY"])
+
+
+def test_a_short_secret_masks_no_other_text(site, monkeypatch):
+    monkeypatch.setenv("AGENT_KEY", "advisor")
+    site.one()
+    assert "advisor 1.0.0, 2 skills" in site.apply().out

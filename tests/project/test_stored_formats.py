@@ -1,0 +1,34 @@
+"""What a release stored must open in every later one. Never regenerate a folder: add another."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.support.site import command
+
+
+@pytest.fixture(params=sorted(Path(__file__).with_name("stored").iterdir()), ids=lambda path: path.name)
+def folder(request, tmp_path):
+    """Manifests, the sandbox's data after applying them, and a plan saved with `--var message=Changed`."""
+    shutil.copytree(request.param, tmp_path, dirs_exist_ok=True)
+    with closing(sqlite3.connect(tmp_path / "sandbox.db")) as database:
+        database.executescript((tmp_path / "sandbox.sql").read_text())
+    return tmp_path
+
+
+def test_ids_ledger_and_fingerprints_are_recognised(folder):
+    plan = command(folder, "plan", "--json")
+    assert (plan.changes, plan.codes()) == ({}, set())
+
+
+def test_protection_is_remembered(folder):
+    (folder / "manifests/stack.yaml").write_text("stack: stored")
+    assert command(folder, "plan", "--json", code=1).codes("error") == {"protected"}
+
+
+def test_the_saved_plan_applies(folder):
+    assert command(folder, "apply", "saved.plan.json", "--json").json["done"] == ["agent.advisor"]
+    assert command(folder, "plan", "--json", "--var", "message=Changed").changes == {}
