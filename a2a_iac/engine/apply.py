@@ -33,7 +33,7 @@ class Run:
     """The prefixes of the resources to change."""
     dictionary: Dictionary
     vault: Vault
-    can_elevate: bool
+    elevate: Callable[[], None] | None
     check: Callable[[], None]
     observe: Observer
     failed: dict[str, Finding] = field(default_factory=dict)
@@ -41,6 +41,10 @@ class Run:
     """By prefix, the address that it was held up by."""
     finished: set[str] = field(default_factory=set)
     warnings: list[Finding] = field(default_factory=list)
+
+    @property
+    def can_elevate(self) -> bool:
+        return self.elevate is not None
 
     def apply(self) -> None:
         survey = self.survey
@@ -195,6 +199,8 @@ class Run:
         """Gives the steps whose outcome is not known. They are never sent again before a fresh read."""
         writes = [self._write(step) for _, step in steps]
         unanswered = []
+        if self.elevate and any(write.elevated for write in writes):
+            self.elevate()
 
         def take(number: int, reply: Reply) -> None:
             (prefix, step), write = steps[number], writes[number]

@@ -30,6 +30,8 @@ def _bind_row(survey: Survey, standing: Standing, row: Row) -> bool:
     record = live.get(row.table, recorded) if recorded else None
     if recorded and not record:
         _ask_ahead(survey, row, recorded)
+    if record and row.origin == "platform" and _outlived(survey, row, record):
+        record = None
     if not record and row.origin != "borrowed":
         record = live.get(row.table, row.id)
     record = (
@@ -49,6 +51,18 @@ def _bind_row(survey: Survey, standing: Standing, row: Row) -> bool:
         others = (other for other in _matching(survey, row) if other["sys_id"] != record["sys_id"])
         standing.rivals += [(row, other) for other in others if gate.is_open(other)]
     return True
+
+
+def _outlived(survey: Survey, row: Row, record: Record) -> bool:
+    """Whether the platform made this record for a row that has gone since, or has been made again."""
+    if row.made_with:
+        maker = survey.bound.get(row.made_with)
+        return not maker or record.get("sys_created_on", "") < maker.get("sys_created_on", "")
+    if not row.key:
+        return row.via is not None and survey.now(row.via) != record["sys_id"]
+    parent = row.given(row.key[0])
+    made_too = isinstance(parent, Ref) and survey.rows[parent.id].origin == "platform"
+    return made_too and survey.now(parent) != record.get(row.key[0])
 
 
 def _leans_on(row: Row, other: str) -> bool:
@@ -130,6 +144,8 @@ def _by_key(survey: Survey, standing: Standing, row: Row, recorded: str | None) 
     if row.made_with:
         return _made_with(survey, row)
     found = [r for r in _matching(survey, row) if (row.table, r["sys_id"]) not in standing.owned]
+    if table.exclusive:
+        found = [record for record in found if record["sys_id"] not in survey.rows]
     # The check for a clash will need these, so have them come in the same round.
     for column, value in row.unique.items():
         survey.live.find(row.table, column, value)
@@ -173,9 +189,9 @@ def _through_parent(
     root, entry = standing.resource.root, standing.entry
     if root is None or root.id not in survey.bound:
         return False
-    if entry is None or recorded or standing.cloned:
+    if entry is None or standing.cloned:
         return True
-    return entry.pending == "import" and _as_declared(survey, standing, row, record)
+    return bool(recorded or entry.pending == "import") and _as_declared(survey, standing, row, record)
 
 
 def _as_declared(survey: Survey, standing: Standing, row: Row, record: Record) -> bool:

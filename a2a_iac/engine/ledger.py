@@ -34,7 +34,7 @@ class Entry:
     ids: dict[str, dict[str, str]] = field(default_factory=dict)
     """By table and part: the ids that are not the derived ones."""
     marks: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By part: a secret's fingerprint, its destination, and its row's stamp after it was written."""
+    """By part: a secret's fingerprint, source and destination, and its row's stamp after it was written."""
     undo: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
     """By table and sys_id: how to hand back a borrowed row."""
     since: str = field(default="", compare=False)

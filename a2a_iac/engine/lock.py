@@ -38,7 +38,8 @@ class Lease:
         self._client, self._stack, self._holder = client, stack, holder
         self._token = uuid4().hex
         self._generation = 0
-        self._won = False
+        self._placed = False
+        """The row of our generation is ours, and not that of someone who was quicker."""
         self._older: list[int] = []
         self._expires = 0.0
         self._renewing = Lock()
@@ -68,14 +69,16 @@ class Lease:
                 check()
                 self._generation = max((row.generation for row in rows), default=0) + 1
                 cause = self._write(self._client.wire.now() + LEASE_SECONDS, exists=False)
+                self._placed = not cause
                 found = pool.submit(read)
                 rows = self._read()
-                self._won = self._ours(rows)
+                self._placed = any(row.token == self._token for row in rows)
+                won = self._ours(rows)
             # A row that is in place only after its reply was lost may not have covered the reading.
-            if self._won:
+            if won:
                 self._older = [row.generation for row in rows if row.token != self._token]
                 return read() if cause else found.result()
-            if any(row.token == self._token for row in rows):
+            if self._placed:
                 self._write(0)
             elif not any(row.generation >= self._generation for row in rows):
                 failures += 1
@@ -109,7 +112,7 @@ class Lease:
         """Expire our row, which stays so that generations only rise, and clear away the older ones."""
         with suppress(Refusal):
             for _ in range(ATTEMPTS):
-                if not self._won or not self._write(0, tidy=True):
+                if not self._placed or not self._write(0, tidy=True):
                     return
 
     def _ours(self, rows: list[_Held]) -> bool:

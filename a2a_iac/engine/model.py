@@ -41,7 +41,7 @@ class Table:
     """Columns with weak evidence, or of later releases: written only where they exist."""
     secrets: tuple[str, ...] = ()
     destination: str = ""
-    """The column that says where the secrets of its guards are sent."""
+    """The column that says where its secret, or those of its guards, are sent."""
     follows: Mapping[str, str] = field(default_factory=dict)
     """Columns that the platform computes, each with its source."""
     compare: Mapping[str, Callable[[str], object]] = field(default_factory=dict)
@@ -79,11 +79,18 @@ class Table:
 
 class Model(dict[str, Table]):
     def __init__(
-        self, tables: Iterable[Table], kinds: Mapping[str, Iterable[str]], history: Iterable[str]
+        self,
+        tables: Iterable[Table],
+        kinds: Mapping[str, Iterable[str]],
+        roots: Mapping[str, Iterable[str]],
+        history: Iterable[str],
     ) -> None:
-        """`kinds` gives the tables of each kind of address. Rows in `history` never hold up a deletion."""
+        """By kind of address, `kinds` gives its tables and `roots` those whose records stand for it.
+
+        Rows in `history` never hold up a deletion.
+        """
         super().__init__((table.name, table) for table in tables)
-        self.kinds, self.history = kinds, frozenset(history)
+        self.kinds, self.roots, self.history = kinds, roots, frozenset(history)
         self.referrers: dict[str, list[tuple[Table, str]]] = defaultdict(list)
         self.children: dict[str, list[Table]] = defaultdict(list)
         for table in self.values():

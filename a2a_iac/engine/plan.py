@@ -39,7 +39,7 @@ def changes(survey: Survey, goal: Goal) -> dict[str, Change]:
 
 def _action(standing: Standing, edits: tuple[Edit, ...]) -> Action:
     root = standing.resource.root
-    if standing.resource.absent and edits:
+    if (standing.resource.absent and edits) or (root is None and standing.doomed):
         return "delete"
     edit = standing.edits.get(root.id) if root else None
     replaces = edit is not None and any(table == edit.table for table, _ in standing.doomed)

@@ -57,9 +57,7 @@ def _going_with(survey: Survey, standing: Standing, table: Table, record: Record
         if child.discards_id and not child.exclusive:
             named = any(place[0] == child.name for place in standing.owned)
             cloned = entry is not None and entry.born != record.get("sys_created_on")
-            if not named and (
-                entry is None or entry.pending in ("create", "update") or child.name in entry.ids or cloned
-            ):
+            if not named and (entry is None or entry.pending in ("create", "update") or cloned):
                 found += [
                     (child.name, r)
                     for r in live.find(child.name, child.parent, record.get(child.parent_key))[:1]
@@ -67,6 +65,11 @@ def _going_with(survey: Survey, standing: Standing, table: Table, record: Record
         elif _sweeps(standing, child, record):
             found += [(child.name, r) for r in live.find(child.name, child.parent, record["sys_id"])]
     return found
+
+
+def loses_root(survey: Survey, standing: Standing) -> bool:
+    roots = survey.live.model.roots.get(standing.resource.address.partition(".")[0], ())
+    return any(table in roots for table, _ in standing.doomed)
 
 
 def pointing_at(survey: Survey, table: str, sys_id: str) -> list[tuple[Table, str, Record]]:

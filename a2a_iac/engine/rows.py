@@ -56,7 +56,7 @@ class Row:
     guards: tuple[str, ...] = ()
     """In a table with a gate: the rows that must be right before this one opens."""
     late: dict[str, str] = field(default_factory=dict)
-    """Columns that are held back until the row of that id exists."""
+    """Columns that are held back until the row of that id exists, and while the key changes."""
     awaits: dict[str, str] = field(default_factory=dict)
     """Values that a person has to bring about."""
     undo: dict[str, str] = field(default_factory=dict)

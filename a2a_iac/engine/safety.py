@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from a2a_iac.engine import ledger
 from a2a_iac.engine.binding import clashes
 from a2a_iac.engine.ids import MARK, RESOURCE_DIGITS, stack_prefix
-from a2a_iac.engine.pruning import pointing_at
+from a2a_iac.engine.pruning import loses_root, pointing_at
 from a2a_iac.engine.rows import Goal, Ref, Row
 from a2a_iac.engine.standing import Standing, Survey
 from a2a_iac.engine.suggestions import with_suggestions
+from a2a_iac.engine.vault import strayed, users
 from a2a_iac.findings import Finding, error, warning
 from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.dictionary import referring_columns
@@ -66,12 +67,13 @@ def _unreadable(survey: Survey) -> Iterator[Finding]:
 def _own_problems(survey: Survey, standing: Standing) -> Iterator[Finding]:
     resource, entry = standing.resource, standing.entry
     address = resource.address
-    if resource.absent and ((entry and entry.protect) or (resource.protect and standing.doomed)):
+    deleted = resource.absent or loses_root(survey, standing)
+    if deleted and ((entry and entry.protect) or (resource.protect and standing.doomed)):
         hint = (
             "Declare it here with `protect: false` and apply that first; "
             "or keep its records with `release: true`."
         )
-        yield error("protected", "it is protected, and this plan would delete it.", hint, address)
+        yield error("protected", "it is protected, and this plan would delete its records.", hint, address)
     for row in () if resource.release else resource.rows:
         edit = standing.edits.get(row.id)
         if row.secret and row.secret.ref.keep:
@@ -94,6 +96,9 @@ def _own_problems(survey: Survey, standing: Standing) -> Iterator[Finding]:
                 yield warning("shared-with-source", message, hint, address)
         if not edit:
             continue
+        if edit.secret and _aimless(survey, standing, row):
+            message = "its endpoint was cloned or edited, and nothing here says what it should be."
+            yield error("secret", message, "Set `url`, or its secret would go to that endpoint.", address)
         refs = [value.id for column in edit.after if isinstance(value := row.given(column), Ref)]
         if row.id in standing.shared or (
             edit.action == "create"
@@ -115,11 +120,22 @@ def _own_problems(survey: Survey, standing: Standing) -> Iterator[Finding]:
                 yield error("not-found", message, "Remove `release`, or refer to another entry.", address)
 
 
+def _aimless(survey: Survey, standing: Standing, row: Row) -> bool:
+    return (standing.cloned or strayed(survey, standing, row)) and any(
+        user.origin == "own"
+        and user.id in survey.bound
+        and survey.live.model[user.table].destination not in user.values
+        for user in users(standing, row)
+    )
+
+
 def _taken(survey: Survey) -> Iterator[tuple[Standing, Row, Record]]:
     for standing in survey.standings.values():
         for row in standing.resource.rows if standing.edits and not standing.problems else ():
             edit = standing.edits.get(row.id)
-            takes_key = edit and row.origin == "own" and not edit.after.keys().isdisjoint(row.key)
+            takes_key = (
+                edit and row.origin == "own" and not edit.after.keys().isdisjoint((*row.key, *row.unique))
+            )
             if takes_key and (others := clashes(survey, standing, row)):
                 yield standing, row, others[0]
                 break

@@ -111,7 +111,9 @@ def _building(survey: Survey, standing: Standing, situation: Situation) -> Itera
         held = {
             column
             for column, first in row.late.items()
-            if edit.action == "create" or first not in survey.bound
+            if edit.action == "create"
+            or first not in survey.bound
+            or not edit.after.keys().isdisjoint(row.key)
         }
         values = {column: value for column, value in edit.after.items() if column not in held}
         if edit.action == "create" and not held.issuperset(edit.unknown):

@@ -7,7 +7,7 @@ from a2a_iac.engine import ledger
 from a2a_iac.engine.ids import part_of
 from a2a_iac.engine.rows import Row
 from a2a_iac.engine.standing import Standing, Survey
-from a2a_iac.engine.vault import AGAIN, Vault, destination, users
+from a2a_iac.engine.vault import AGAIN, Vault, destination, digest, users
 from a2a_iac.findings import Finding, warning
 from a2a_iac.servicenow.calls import Record
 
@@ -70,6 +70,7 @@ class Sending:
                 continue
             if row.id in self.sent:
                 marks[part] = {"fingerprint": ledger.fingerprint(self.vault.value(row.secret) or "")}
+                marks[part]["source"] = digest(str(row.secret.ref))
                 marks[part] |= {"scheme": row.secret.scheme} if row.secret.scheme else {}
             if row.id in self.touched:
                 marks[part] = marks[part] | {"stamp": ledger.stamp(held)}

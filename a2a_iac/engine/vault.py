@@ -25,7 +25,22 @@ def destination(survey: Survey, standing: Standing, row: Row) -> str:
         for user in users(standing, row)
         if user.id in survey.bound
     ]
-    return sha256(" ".join(places).encode()).hexdigest()[:12] if places else ""
+    return digest(" ".join(places)) if places else ""
+
+
+def strayed(survey: Survey, standing: Standing, row: Row) -> bool:
+    """Stamps count in seconds, so the clone of an instance deployed with this one may show only here."""
+    mark = standing.entry.marks.get(part_of(row.id)) if standing.entry else None
+    return mark is not None and destination(survey, standing, row) not in ("", mark.get("destination"))
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:12]
+
+
+def _redirected(survey: Survey, standing: Standing, row: Row) -> bool:
+    edits = filter(None, (standing.edits.get(each.id) for each in (row, *users(standing, row))))
+    return any(survey.live.model[edit.table].destination in edit.after for edit in edits)
 
 
 @dataclass
@@ -52,8 +67,10 @@ class Vault:
         # A ledger that came with a clone vouches for the source's secret, which must not meet our endpoint.
         if not mark or mark["stamp"] != stamp(record) or (standing.cloned and standing.edits):
             return AGAIN
-        # Stamps count in seconds, so two instances that were deployed together can have the same.
-        if destination(survey, standing, row) not in ("", mark.get("destination")):
+        if strayed(survey, standing, row):
+            return AGAIN
+        # Another source may hold another secret, and that must be assumed when it cannot be read.
+        if mark.get("source") != digest(str(row.secret.ref)) and _redirected(survey, standing, row):
             return AGAIN
         value = self.value(row.secret)
         if mark.get("scheme", "") != row.secret.scheme or (value and not matches(value, mark["fingerprint"])):

@@ -52,6 +52,14 @@ def check_ready(instance: Instance, plan: Plan) -> None:
     ]
     if missing:
         raise Refusal(*missing)
+    if _elevated_edits(instance, plan):
+        instance.elevation_account()
+
+
+def _elevated_edits(instance: Instance, plan: Plan) -> int:
+    tables = model(instance.dictionary)
+    edits = (edit for change in plan.changes for edit in change.edits)
+    return sum(tables[edit.table].elevated for edit in edits) if instance.can_elevate else 0
 
 
 def plan_in_turn(instance: Instance, stack: str, make: Callable[[], Planned], lock_timeout: float) -> Planned:
@@ -66,14 +74,14 @@ def plan_in_turn(instance: Instance, stack: str, make: Callable[[], Planned], lo
 
 
 def apply(instance: Instance, plan: Plan, options: Options) -> Outcome:
-    client, tables, stack = instance.client, model(instance.dictionary), plan.goal.stack
+    client, stack = instance.client, plan.goal.stack
     if not plan.changes:
         survey = instance.survey(stack)
         _confirm(instance, plan, survey)
         return _outcome(instance, plan, survey, options)
-    elevated = sum(tables[edit.table].elevated for change in plan.changes for edit in change.edits)
+    elevated = _elevated_edits(instance, plan)
     with _interruptible() as interrupted, ThreadPoolExecutor(1) as pool, ExitStack() as held:
-        elevation = pool.submit(instance.elevate, elevated) if elevated and instance.can_elevate else None
+        elevation = pool.submit(instance.elevate, elevated) if elevated else None
         lease = Lease(client, stack, operator())
         held.callback(lease.release)
         survey = lease.acquire(options.lock_timeout, interrupted, lambda: instance.survey(stack))
@@ -99,7 +107,7 @@ def apply(instance: Instance, plan: Plan, options: Options) -> Outcome:
                 list(found),
                 instance.dictionary,
                 instance.vault,
-                instance.can_elevate,
+                instance.elevate if instance.can_elevate else None,
                 check,
                 observe,
             )

@@ -2,13 +2,19 @@
 
 from pathlib import Path
 
-from a2a_iac.engine.standing import Survey
+from a2a_iac.engine.standing import Standing, Survey
 from a2a_iac.operations.instance import Instance
 from a2a_iac.servicenow.update_set import update_set
 from a2a_iac.servicenow.writing import Write
 
 _METHODS = {"create": "POST", "update": "PATCH", "delete": "DELETE"}
 _AUDIT = ("sys_created_on", "sys_scope")
+
+
+def _open_and_going(survey: Survey, standing: Standing) -> bool:
+    """Removing its ACL would leave the agent unguarded, so that waits until apply has closed it."""
+    tables = ((survey.live.model[name], record) for (name, _), record in standing.doomed.items())
+    return any(table.gate and table.gate.rule == "door" and table.is_open(record) for table, record in tables)
 
 
 def write_update_set(instance: Instance, survey: Survey, stack: str, out_dir: Path) -> Path | None:
@@ -18,6 +24,7 @@ def write_update_set(instance: Instance, survey: Survey, stack: str, out_dir: Pa
     edits = [
         edit
         for standing in survey.standings.values()
+        if not _open_and_going(survey, standing)
         for edit in standing.all_edits()
         # A guessed new name, if imported, could take the ACL away from its agent.
         if live.model[edit.table].elevated and not (edit.action == "update" and edit.unknown)

@@ -62,13 +62,14 @@ class Instance:
             self._dictionary = read_dictionary(self.client, WRITTEN)
         return self._dictionary
 
-    def elevate(self, writes: int = 0) -> None:
+    def elevation_account(self) -> tuple[str, str]:
         elevation = self.target.environment.elevation
         if isinstance(elevation, Elevation):
-            password = elevation.password.ref.require(self.target.root, "elevation")
-            self.client.elevate(elevation.username, password, writes)
-        else:
-            self.client.elevate("deployer", _SANDBOX_SECRET, writes)
+            return elevation.username, elevation.password.ref.require(self.target.root, "elevation")
+        return "deployer", _SANDBOX_SECRET
+
+    def elevate(self, writes: int = 0) -> None:
+        self.client.elevate(*self.elevation_account(), writes)
 
     def survey(self, stack: str) -> Survey:
         """Read the ledger, the dictionary and every row that bears the stack's id, all in one round."""

@@ -10,7 +10,7 @@ from a2a_iac.engine.plan import changes, missing_secrets, waits
 from a2a_iac.engine.rows import Goal, Resource
 from a2a_iac.engine.safety import refusals
 from a2a_iac.engine.standing import Survey
-from a2a_iac.findings import Finding, Refusal, errors
+from a2a_iac.findings import Finding, Refusal, error, errors
 from a2a_iac.manifest.policy import judge_of
 from a2a_iac.manifest.project import Project
 from a2a_iac.operations.deployment import locate
@@ -68,6 +68,14 @@ def plan_destroy(project: Project, instance: Instance, only: Sequence[str] = ())
     chosen = [
         replace(r, absent=not r.release, adopt=False) for r in declared if not only or r.address in only
     ]
+    # No record links a callback to those who use it, so only the manifests can tell.
+    staying = {entry.address for entry in survey.ledger.values() if only and entry.address not in only}
+    for user in sorted(staying):
+        for need in project.needs.get(user, ()):
+            if need in only and need.startswith("callback."):
+                raise Refusal(
+                    error("in-use", f"{user} needs it.", "Destroy that too, or change it first.", need)
+                )
     goal = _goal(project, chosen, only)
     return _planned(
         project, instance, survey, goal, Facts(), judge_of(project)(examine(instance, survey, goal))

@@ -9,6 +9,7 @@ from a2a_iac.resources import alias, credential
 from a2a_iac.resources import tables as t
 from a2a_iac.resources.kind import Build, Kind, View, ref
 from a2a_iac.servicenow.calls import Record
+from a2a_iac.urls import is_url, origin
 
 VERIFIED = {"state": "verified"}
 
@@ -39,13 +40,19 @@ def rows(build: Build, callback: Callback) -> list[Row]:
     )
     link = build.dictionary.link(t.CALLBACK, t.ALIAS)
     via = Ref(root, link) if link else Ref(connection, "connection_alias")
+    # The platform may keep only the start of the URL on the connection. Anything else there is an edit.
+    held = build.live(f"connection{_part(callback)}").get("connection_url", "")
+    strayed = held and not (
+        callback.url.startswith(held) and is_url(held) and origin(held) == origin(callback.url)
+    )
     made_rows = [
         Row(t.ALIAS, made, (), origin="platform", optional=True, via=via),
         Row(
             t.CONNECTION,
             connection,
             ("connection_alias",) if link else ("connection_url",),
-            {"active": "true", "credential": ref(next(iter(credentials), None))},
+            {"active": "true", "credential": ref(next(iter(credentials), None))}
+            | ({"connection_url": callback.url} if strayed else {}),
             {
                 "connection_alias": Ref(made),
                 "connection_url": callback.url,

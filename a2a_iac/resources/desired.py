@@ -29,7 +29,11 @@ KINDS = {
 
 
 def model(dictionary: Dictionary) -> Model:
-    return tables.model(dictionary, {name: kind.tables for name, kind in KINDS.items()})
+    return tables.model(
+        dictionary,
+        {name: kind.tables for name, kind in KINDS.items()},
+        {name: kind.roots for name, kind in KINDS.items()},
+    )
 
 
 def addresses(project: Project) -> list[str]:

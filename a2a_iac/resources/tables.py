@@ -122,6 +122,7 @@ _TABLES = [
         _to(user=USER),
         weak=("inbound_grant_type", "send_client_credentials_as"),
         secrets=("client_secret",),
+        destination="token_url",
     ),
     Table(PROFILE, ("default", "grant_type"), _to(oauth_entity=ENTITY), "oauth_entity", made=True),
     Table(SCOPE, ("oauth_entity_scope",), _to(oauth_entity=ENTITY), "oauth_entity"),
@@ -277,7 +278,9 @@ WRITTEN = tuple(
 )
 
 
-def model(dictionary: Dictionary, kinds: Mapping[str, Iterable[str]]) -> Model:
+def model(
+    dictionary: Dictionary, kinds: Mapping[str, Iterable[str]], roots: Mapping[str, Iterable[str]]
+) -> Model:
     """With the two links whose names only the instance's dictionary knows."""
     tables = {table.name: table for table in _TABLES}
     if link := dictionary.link(CALLBACK, ALIAS):
@@ -287,5 +290,5 @@ def model(dictionary: Dictionary, kinds: Mapping[str, Iterable[str]]) -> Model:
     if dictionary.lacks(CARD_SKILL, "card") or dictionary.lacks(CARD_SKILL, "name"):
         tables[CARD_SKILL] = Table(CARD_SKILL, optional=True)
     return Model(
-        tables.values(), kinds, (EXECUTION_PLAN, EXECUTION_TASK, "sn_aia_external_agent_exec_history")
+        tables.values(), kinds, roots, (EXECUTION_PLAN, EXECUTION_TASK, "sn_aia_external_agent_exec_history")
     )

@@ -35,7 +35,9 @@ class Client(ExitStack):
         return Wire(self.url, http, sign_in, self._lanes)
 
     def elevate(self, username: str, password: str, writes: int = 0) -> None:
-        """Open the sessions for about so many elevated writes."""
+        """Open the sessions for about so many elevated writes, unless they are open."""
+        if self._writer.sessions:
+            return
         count = 1 if writes < _WRITES_WORTH_TWO_SESSIONS else 2
         wires = [self._wire(ElevatedSession(username, password), cookies=True) for _ in range(count)]
         with ThreadPoolExecutor(LANES) as pool:

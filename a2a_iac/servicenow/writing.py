@@ -95,6 +95,7 @@ class Writer:
         """Share the writes out so that the lanes end together, with as few requests as that takes."""
         plain = deque(n for n, write in enumerate(writes) if not write.elevated)
         elevated = [n for n, write in enumerate(writes) if write.elevated]
+        assert self.sessions or not elevated
         share = ceil(len(writes) / LANES)
         sessions = self.sessions[: ceil(len(elevated) / share)] if elevated else ()
         lanes = [

@@ -164,3 +164,12 @@ def test_elevation_that_fails_does_so_before_any_write(site, sb, outcome, cause)
     assert cause in site.apply(code=1).err
     assert not record_writes(sb)
     assert not ledger_rows(sb)
+
+
+def test_no_update_set_removes_the_acl_of_an_agent_that_is_open(site, sb):
+    site.one()
+    site.apply()
+    site.environment("dev", sb, elevation=False)
+    site.declare()
+    site.plan()
+    assert not (site.out / "dev.acls.xml").exists()

@@ -191,3 +191,13 @@ def test_init_writes_a_working_entry_from_a_card(site, sb, agents, monkeypatch):
     monkeypatch.setenv("HELP_7_7_DESK_SECRET", "abc")
     site.apply()
     assert key_row(sb, "Help {{ 7 * 7 }} Desk")["api_key"] == "Bearer abc"
+
+
+def test_a_card_may_add_a_skill_of_the_same_name(site, sb, agents):
+    site.one()
+    for ids in ("a", "ba"):
+        agents.cards["advisor"] = {
+            "skills": [{"id": each, "name": "Same", "description": each} for each in ids]
+        }
+        site.apply()
+    assert sorted(row["description"] for row in sb.rows("sn_aia_external_agent_skill")) == ["a", "b"]

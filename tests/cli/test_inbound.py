@@ -195,3 +195,13 @@ def test_verify_does_not_pass_for_want_of_a_secret(site, monkeypatch):
     assert "2 passed" in site.run("verify", "--only", "inbound_client.copilot").out
     monkeypatch.delenv("OAUTH_SECRET")
     assert "$OAUTH_SECRET is missing" in site.run("verify", code=1).out
+
+
+def test_a_change_to_a_client_id_in_use_is_a_clash(site, sb):
+    client = site.everything()["inbound_clients"]["copilot"]
+    site.declare(inbound_clients={"copilot": client})
+    site.apply()
+    sb.insert("oauth_entity", name="Theirs", type="client", client_id="theirs")
+    client["auth"]["client_id"] = "theirs"
+    site.declare(inbound_clients={"copilot": client})
+    assert site.plan(code=1).codes("error") == {"clash"}

@@ -293,3 +293,18 @@ def test_a_referrer_that_is_easy_to_miss_holds_up_a_deletion(site, sb, referrer)
     before = contents(sb)
     site.run("destroy", "--yes", code=1)
     assert contents(sb) == before
+
+
+@pytest.mark.parametrize(("protect", "refusal"), [(True, "protected"), (False, "confirm")])
+def test_naming_anothers_alias_instead_is_a_deletion_of_ours(site, sb, protect, refusal):
+    sb.insert("sys_alias", name="Gateway")
+    site.declare(aliases={"way": {"url": f"{site.agents.url}/way/", "protect": protect}})
+    site.apply()
+    site.declare(aliases={"way": {"name": "Gateway", "existing": True}})
+    assert site.apply("--json", code=1).codes() == {refusal}
+
+
+def test_a_callback_is_not_destroyed_under_its_agent(site):
+    site.declare(**site.everything())
+    site.apply()
+    assert "agent.billing needs it" in site.run("destroy", "--yes", "--only", "callback.results", code=1).err

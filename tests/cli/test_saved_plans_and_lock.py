@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from a2a_iac.sandbox import Fault
 from tests.support.records import LEDGER, agent_row, contents, is_active, record_writes
 from tests.support.site import Site
 
@@ -174,3 +175,11 @@ def test_the_loser_of_a_race_leaves_the_winners_lock_alone(site, sb):
     assert "is locked by the winner" in site.apply(code=1).err
     assert sb.rows("sys_user_preference", sys_id=won[0]["sys_id"]) == won
     assert not record_writes(sb)
+
+
+def test_a_lock_that_could_not_be_read_back_is_given_up(site, sb):
+    site.one()
+    sb.fault = lambda call: Fault.status(403) if sb.writes and call.method == "GET" and call.table else None
+    site.apply(code=1)
+    sb.fault = None
+    assert "Apply complete" in site.apply().out

@@ -188,3 +188,18 @@ def test_a_short_secret_masks_no_other_text(site, monkeypatch):
     monkeypatch.setenv("AGENT_KEY", "advisor")
     site.one()
     assert "advisor 1.0.0, 2 skills" in site.apply().out
+
+
+@pytest.mark.parametrize("kind", ["api_key", "oauth"])
+def test_a_new_endpoint_with_a_new_source_needs_the_secret(site, sb, agents, kind):
+    site.one(alias={"auth": key_auth() if kind == "api_key" else site.oauth()})
+    site.apply()
+    before = contents(sb)
+    oauth = site.oauth(token_url=f"{agents.url}/token/prod", client_secret={"env": "UNSET"})
+    site.one(
+        alias={"auth": key_auth("UNSET"), "url": f"{agents.url}/prod/"}
+        if kind == "api_key"
+        else {"auth": oauth}
+    )
+    assert "has to send $UNSET" in site.apply(code=1).err
+    assert contents(sb) == before
