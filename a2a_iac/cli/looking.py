@@ -153,7 +153,7 @@ def doctor(
     with reporting(as_json, verbose) as out:
         from a2a_iac.manifest.load import load_target
         from a2a_iac.operations import doctor as operation
-        from a2a_iac.operations import write_test as experiment
+        from a2a_iac.operations import experiment
         from a2a_iac.operations.instance import connect
 
         with connect(load_target(manifests, env, o.variables(var))) as instance:

@@ -145,7 +145,11 @@ def _by_key(survey: Survey, standing: Standing, row: Row, recorded: str | None) 
         return _made_with(survey, row)
     found = [r for r in _matching(survey, row) if (row.table, r["sys_id"]) not in standing.owned]
     if table.exclusive:
-        found = [record for record in found if record["sys_id"] not in survey.rows]
+        found = [
+            record
+            for record in found
+            if record["sys_id"] not in survey.rows and record["sys_id"] not in row.unlike
+        ]
     # The check for a clash will need these, so have them come in the same round.
     for column, value in row.unique.items():
         survey.live.find(row.table, column, value)

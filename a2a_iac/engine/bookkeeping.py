@@ -30,7 +30,9 @@ def recorded(survey: Survey, stack: str, standing: Standing) -> Entry | None:
         *standing.doomed,
         *(place for place in standing.owned if place not in standing.doomed),
     ):
-        found_by_parent = model[table].exclusive or model[table].cascades
+        # A child that merely goes with its parent goes first, and stays if the parent is declared again.
+        swept = (table, sys_id) not in standing.owned and model[table].parent and not model[table].discards_id
+        found_by_parent = model[table].exclusive or model[table].cascades or swept
         if not sys_id.startswith(resource.prefix) and not found_by_parent:
             ids.setdefault(table, {})[parts.get((table, sys_id), sys_id)] = sys_id
     undo: dict[str, dict[str, dict[str, str]]] = {}

@@ -45,6 +45,8 @@ class Row:
     """A platform row appears with its parent. A borrowed one is never deleted, a lookup only read."""
     optional: bool = False
     """Used where it exists, and never created."""
+    unlike: tuple[str, ...] = ()
+    """Records that match the key, and yet are not this row."""
     via: Ref | None = None
     """The column of another row that leads to this one."""
     filled: str = ""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from a2a_iac.engine.diff import differences
-from a2a_iac.engine.model import Gate
+from a2a_iac.engine.model import Gate, Table
 from a2a_iac.engine.pruning import pointing_at
 from a2a_iac.engine.rows import Row
 from a2a_iac.engine.standing import Action, Edit, Standing, Survey
@@ -131,14 +131,12 @@ def _building(survey: Survey, standing: Standing, situation: Situation) -> Itera
         elif edit.secret and not edit.after:
             yield Step(phase, "update", edit.table, edit.id, row=row, secret=True)
     for (name, sys_id), record in standing.surplus.items():
-        # Taking a child away can widen its parent, so its replacements and an open parent's update go first.
+        # Taking a child away can widen its parent, so its replacements and the parent's update go first.
         table = model[name]
         siblings = any(edit.table == name for edit in standing.edits.values())
-        parent = next(
-            (key for key, edit in standing.edits.items() if edit.id == record.get(table.parent)), None
-        )
-        if not siblings and not (
-            parent and model[standing.edits[parent].table].is_open(survey.bound[parent])
+        parents = [edit for edit in standing.edits.values() if edit.id == record.get(table.parent)]
+        if not siblings and not any(
+            _beside_gate(model[e.table], e.after) for e in parents if model[e.table].gate
         ):
             yield Step(Phase.SECURE if table.elevated else Phase.BUILD, "delete", name, sys_id)
 
@@ -176,9 +174,17 @@ def _gated(
         )
         or (opens and table.gate.rule == "pairing" and standing.rivals)
     ):
+        if opens and table.gate.rule == "rule" and (rest := _beside_gate(table, values)):
+            yield Step(phase, "update", row.table, edit.id, rest, row)
         return
     phase = Phase.OPEN if opens and not table.elevated else phase
     yield Step(phase, edit.action, row.table, edit.id, values, row, opens=opens and table.gate.rule == "door")
+
+
+def _beside_gate(table: Table, values: Record) -> Record:
+    return {
+        column: value for column, value in values.items() if not (table.gate and column in table.gate.closed)
+    }
 
 
 def _holds_up(guard: Edit, gated: Record | None) -> bool:
@@ -227,7 +233,7 @@ def pruning_steps(survey: Survey, standing: Standing, *, can_elevate: bool) -> l
         for (table, sys_id), record in records.items()
         if (gate := model[table].gate) and gate.rule != "pairing" and gate.is_open(record)
     ]
-    return closing or [
+    free = [
         Step(Phase.PRUNE, "delete", table, sys_id)
         for table, sys_id in records
         if (table, sys_id) not in with_parent
@@ -235,3 +241,5 @@ def pruning_steps(survey: Survey, standing: Standing, *, can_elevate: bool) -> l
             (source.name, r["sys_id"]) in with_parent for source, _, r in pointing_at(survey, table, sys_id)
         )
     ]
+    # What we could not make again goes as late as it can, in case the deletion is cut short and withdrawn.
+    return closing or [step for step in free if not model[step.table].foreign] or free

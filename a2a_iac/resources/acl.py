@@ -27,13 +27,21 @@ def rows(build: Build, acl: Acl, internal_name: Ref) -> list[Row]:
         acl.access
     ]
     root = build.id("acl")
+    # What the platform adds under the attribute is tolerated, but not a role that is there from before it.
+    held = build.live("acl")
+    earlier = (
+        build.survey.live.find(t.ACL_ROLE, t.ACL, held["sys_id"])
+        if attribute and held.get("security_attribute") == ""
+        else []
+    )
     links = [
         Row(
             t.ACL_ROLE,
-            build.id(f"role:{name}"),
+            build.id("default-role" if role.optional else f"role:{name}"),
             (t.ACL, t.ROLE),
             {t.ACL: Ref(root), t.ROLE: ref(role)},
             optional=role.optional,
+            unlike=tuple(link["sys_id"] for link in earlier),
         )
         for name, role in roles.items()
     ]

@@ -23,7 +23,7 @@ _MOST_IN_A_BATCH = 200
 _ASSUMED_SECONDS = 2.6
 
 _Turn = tuple[Wire, deque[int], int]
-"""A wire, the numbers of the writes that wait for it, and the most to send at once."""
+"""A wire, the numbers of the writes that wait for it, and a lane's share of them."""
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,8 @@ class Writer:
 
         def drain(lane: list[_Turn]) -> None:
             try:
-                for wire, queue, most in lane:
-                    while numbers := pop(queue, min(most, self._size()) if wire.batching else 1):
+                for wire, queue, share in lane:
+                    while numbers := pop(queue, self._size(share) if wire.batching else 1):
                         self._deliver(wire, {n: writes[n] for n in numbers}, check, locked_take)
             except Refusal:
                 with lock:
@@ -96,17 +96,18 @@ class Writer:
         plain = deque(n for n, write in enumerate(writes) if not write.elevated)
         elevated = [n for n, write in enumerate(writes) if write.elevated]
         assert self.sessions or not elevated
-        share = ceil(len(writes) / LANES)
-        sessions = self.sessions[: ceil(len(elevated) / share)] if elevated else ()
-        lanes = [
-            [(wire, deque(elevated[n :: len(sessions)]), len(writes))] for n, wire in enumerate(sessions)
-        ]
+        share = ceil(len(writes) / LANES) or 1
+        sessions = self.sessions[: ceil(len(elevated) / share)]
+        queues = [deque(elevated[n :: len(sessions)]) for n in range(len(sessions))]
+        lanes = [[(wire, queue, len(queue))] for wire, queue in zip(sessions, queues, strict=True)]
         # What is left when a session is done goes on in its lane. That costs a request, so leave it less.
         rest = self._plain, plain, share + (2 if lanes else 0)
         return [[*lane, rest] for lane in lanes] + [[rest]] * (LANES - len(lanes))
 
-    def _size(self) -> int:
-        return max(1, min(self._most, int(_BATCH_SECONDS / (self._seconds or _ASSUMED_SECONDS))))
+    def _size(self, share: int) -> int:
+        """A lane's share goes in equal batches, so that no lane is left with a last one to itself."""
+        most = max(1, min(self._most, int(_BATCH_SECONDS / (self._seconds or _ASSUMED_SECONDS))))
+        return ceil(share / ceil(share / most))
 
     def _learn(self, replies: list[Reply], seconds: float) -> None:
         if done := sum(reply.state == "done" for reply in replies):

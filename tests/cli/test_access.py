@@ -173,3 +173,18 @@ def test_no_update_set_removes_the_acl_of_an_agent_that_is_open(site, sb):
     site.declare()
     site.plan()
     assert not (site.out / "dev.acls.xml").exists()
+
+
+@pytest.mark.parametrize("active", [True, False])
+@pytest.mark.parametrize("role", ["itil", "snc_internal"])
+def test_no_role_is_left_to_narrow_an_authenticated_acl(site, sb, role, active):
+    site.one(acl={"roles": [role]})
+    site.apply()
+    sb.update(
+        "sys_security_acl",
+        only(sb.rows("sys_security_acl", name="global.global.advisor"))["sys_id"],
+        active=active,
+    )
+    site.one(acl={"access": "authenticated"})
+    site.apply()
+    assert audience(sb, agent_row(sb)) == {"authenticated"}

@@ -105,3 +105,19 @@ def test_a_real_process_is_stopped_in_mid_run(site, sb, number):
         assert (process.returncode, "interrupted" in output, "Traceback" in output) == (1, True, False)
     site.apply()
     assert contents(sb) == clean
+
+
+def test_a_deletion_that_is_killed_and_then_withdrawn_leaves_every_record(site, sb):
+    site.one()
+    site.apply()
+    clean, moments = contents(sb), []
+    site.declare()
+    sb.after_write = lambda _: moments.append(sb.dump())
+    site.apply("--allow-delete")
+    sb.after_write = None
+    site.one()
+    for number, moment in enumerate(moments):
+        sb.restore(moment)
+        sb.advance(200)
+        site.apply()
+        assert contents(sb) == clean, number

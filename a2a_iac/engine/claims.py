@@ -1,0 +1,134 @@
+"""Whose record is it: names that others hold, records that others claim, and records that nobody does."""
+
+from collections.abc import Iterator
+
+from a2a_iac.engine import ledger
+from a2a_iac.engine.binding import clashes
+from a2a_iac.engine.ids import MARK, RESOURCE_DIGITS, stack_prefix
+from a2a_iac.engine.rows import Goal, Row
+from a2a_iac.engine.standing import Standing, Survey
+from a2a_iac.findings import Finding, error, warning
+from a2a_iac.servicenow.calls import Record
+
+
+def conflicts(survey: Survey, goal: Goal) -> Iterator[Finding]:
+    taken = survey.live.settle(lambda: list(_taken(survey)))
+    claiming = [standing for standing in survey.standings.values() if _newly_claimed(survey, standing)]
+    declared = {resource.prefix for resource in goal.resources}.union(goal.spared, survey.ledger)
+    strays = [prefix for prefix in survey.live.resource_prefixes() if prefix not in declared]
+    owners = {}
+    if taken or claiming or strays:
+        owners = ledger.owners(ledger.entries(survey.live.client.read([ledger.every_query()])[0]).items())
+    yield from (_clash(standing, row, record, owners) for standing, row, record in taken)
+    for standing in claiming:
+        yield from _claimed_elsewhere(survey, standing, owners)
+    yield from _twins(survey)
+    yield from _unclaimed(survey, strays, owners)
+
+
+def _taken(survey: Survey) -> Iterator[tuple[Standing, Row, Record]]:
+    for standing in survey.standings.values():
+        for row in standing.resource.rows if standing.edits and not standing.problems else ():
+            edit = standing.edits.get(row.id)
+            takes_key = (
+                edit and row.origin == "own" and not edit.after.keys().isdisjoint((*row.key, *row.unique))
+            )
+            if takes_key and (others := clashes(survey, standing, row)):
+                yield standing, row, others[0]
+                break
+
+
+def _owner(owners: dict[str, ledger.Entry], sys_id: str) -> ledger.Entry | None:
+    return owners.get(sys_id) or owners.get(sys_id[:RESOURCE_DIGITS])
+
+
+def _belongs(standing: Standing, what: str, owner: ledger.Entry) -> Finding:
+    if standing.resource.prefix.startswith(stack_prefix(owner.stack)):
+        first = owner.first_address.partition(".")[2]
+        message = f"{what} belongs to the entry that was first declared as {owner.first_address}."
+        hint = f"If this is that entry, add `moved_from: {first}` and keep it. If not, free the name first."
+
+    else:
+        message = f'{what} belongs to {owner.address} of the stack "{owner.stack}".'
+        hint = "Name another record; or have that stack apply `release: true`, then adopt it here."
+    return error("clash", message, hint, standing.resource.address)
+
+
+def _clash(standing: Standing, row: Row, record: Record, owners: dict[str, ledger.Entry]) -> Finding:
+    name = record.get(row.key[0], "")
+    what = f'{row.table} "{name}" ({record["sys_id"]})'
+    if owner := _owner(owners, record["sys_id"]):
+        return _belongs(standing, what, owner)
+    hint = "Take it over with `adopt: true`, or choose another name."
+    if row is not standing.resource.root:
+        hint = "Take it over with `adopt: true`, or delete it on the instance."
+    elif record["sys_id"].startswith(MARK):
+        hint = (
+            "If this entry had another key, add `moved_from: OLD`; otherwise take it over with `adopt: true`."
+        )
+    return error("clash", f"{what} already exists, and is not this entry's.", hint, standing.resource.address)
+
+
+def _newly_claimed(survey: Survey, standing: Standing) -> set[str]:
+    """The records that the resource is about to treat as its own without the ledger's word for it."""
+    model = survey.live.model
+    held = {
+        sys_id for table, sys_id in standing.owned if not (model[table].exclusive or model[table].cascades)
+    }
+    held |= {
+        survey.bound[row.id]["sys_id"]
+        for row in standing.resource.rows
+        if row.undo and row.id in survey.bound
+    }
+    if standing.entry is None:
+        return held
+    return {
+        sys_id for sys_id in held if not sys_id.startswith(standing.resource.prefix)
+    } - standing.entry.claims()
+
+
+def _claimed_elsewhere(
+    survey: Survey, standing: Standing, owners: dict[str, ledger.Entry]
+) -> Iterator[Finding]:
+    for sys_id in sorted(_newly_claimed(survey, standing)):
+        if (owner := _owner(owners, sys_id)) and owner != standing.entry:
+            yield _belongs(standing, f"the record {sys_id}", owner)
+            return
+
+
+def _twins(survey: Survey) -> Iterator[Finding]:
+    """Two entries that mean one record, which the manifests alone cannot show: a card may give the name."""
+    seen: dict[tuple[str, str], str] = {}
+    for standing in survey.standings.values():
+        root, address = standing.resource.root, standing.resource.address
+        if root is None or standing.resource.release or not (root.origin == "own" or root.undo):
+            continue
+        edit, record = standing.edits.get(root.id), survey.bound.get(root.id, {})
+        name = edit.after.get(root.key[0]) if edit and root.origin == "own" else None
+        for identity in filter(None, (record.get("sys_id"), name)):
+            other = seen.setdefault((root.table, identity.casefold()), address)
+            if other != address:
+                yield error(
+                    "clash",
+                    f'it and {other} both mean "{identity}".',
+                    "Give each a `name` of its own.",
+                    address,
+                )
+
+
+def _unclaimed(survey: Survey, strays: list[str], owners: dict[str, ledger.Entry]) -> Iterator[Finding]:
+    for prefix in strays:
+        rows = survey.live.under(prefix)
+        if not any(record["sys_id"] in owners for _, record in rows):
+            listed = ", ".join(f"{table}/{record['sys_id']}" for table, record in rows[:3])
+            listed += " and more" * (len(rows) > 3)
+            name = next((f' of "{record["name"]}"' for _, record in rows if record.get("name")), "")
+            message = (
+                f"{len(rows)} unclaimed records{name} bear this stack's id, "
+                f"but no entry names them: {listed}."
+            )
+            yield warning(
+                "unclaimed",
+                message,
+                "They are left alone. Declare the entry again, with `release: true` if that is meant.",
+            )
