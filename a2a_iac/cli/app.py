@@ -71,4 +71,6 @@ def main() -> NoReturn:
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run())
+    code = run()
+    gc.freeze()  # Spares the last collection, of all that is about to be freed anyway.
+    sys.exit(code)
