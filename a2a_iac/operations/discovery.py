@@ -57,10 +57,12 @@ class Discovery:
         self._project, self._instance, self._pool = project, instance, pool
         self._judge = judge_of(project)
         self._agents = {key: agent for key in agents if not (agent := project.stack.agents[key]).release}
-        self._fetches: dict[str, Future[Card]] = {
-            key: pool.submit(self._fetch, project.stack.providers[key])
-            for key in dict.fromkeys(agent.provider for agent in self._agents.values())
-        }
+        # Starting a hundred threads takes as long as a request, so the first to the instance does not wait.
+        self._fetches = pool.submit(self._start)
+
+    def _start(self) -> dict[str, Future[Card]]:
+        keys = dict.fromkeys(agent.provider for agent in self._agents.values())
+        return {key: self._pool.submit(self._fetch, self._project.stack.providers[key]) for key in keys}
 
     def _fetch(self, provider: Provider) -> Card:
         target, http = self._project.target, self._instance.http
@@ -72,7 +74,9 @@ class Discovery:
     def so_far(self) -> Facts:
         """With the names that have arrived, the search for namesakes can share an earlier round."""
         fetches = {
-            key: self._fetches[agent.provider] for key, agent in self._agents.items() if not agent.adopt
+            key: self._fetches.result()[agent.provider]
+            for key, agent in self._agents.items()
+            if not agent.adopt
         }
         return Facts(
             names={key: f.result().name for key, f in fetches.items() if f.done() and not f.exception()}
@@ -122,7 +126,7 @@ class Discovery:
 
     def _examine(self, case: _Case) -> None:
         try:
-            card = self._fetches[case.agent.provider].result()
+            card = self._fetches.result()[case.agent.provider].result()
         except Refusal as refusal:
             # With no card at all there is nothing to go on with, whatever `ignore` says.
             case.findings += [replace(finding, address=case.build.address) for finding in refusal.findings]
