@@ -30,11 +30,12 @@ class ElevatedSession:
             return self._headers
         # A session can end between two steps, which looks just like a role that is not granted.
         for _ in range(3):
-            self._headers = self._sign_in(wire)
-            self._request(wire, "POST", _ROLES, json={"roles": ROLE}, headers=self._headers)
-            if not self.lapsed(wire):
-                return self._headers
-        raise self._refusal(f"the instance did not grant {ROLE}")
+            if token := self._sign_in(wire):
+                self._headers = {"X-UserToken": token, "Accept": "application/json"}
+                self._request(wire, "POST", _ROLES, json={"roles": ROLE}, headers=self._headers)
+                if not self.lapsed(wire):
+                    return self._headers
+        raise self._refusal(f"the instance did not grant {ROLE if token else 'a session token'}")
 
     def renew(self, refused: Mapping[str, str]) -> bool:
         self._headers = {}
@@ -44,7 +45,8 @@ class ElevatedSession:
         result = json_object(self._request(wire, "GET", _ROLES, headers=self._headers)).get("result")
         return not (isinstance(result, dict) and ROLE in (result.get("activeRoles") or ()))
 
-    def _sign_in(self, wire: Wire) -> Mapping[str, str]:
+    def _sign_in(self, wire: Wire) -> str:
+        """Gives the session's token; empty if none came."""
         wire.http.cookies.clear()
         form = {
             "sysparm_type": "login",
@@ -59,12 +61,8 @@ class ElevatedSession:
         if status == "error" or login.is_error:
             raise self._refusal("the sign-in was refused")
         # This call answers 401 by design, and hands over the CSRF token as it does so.
-        token = self._request(wire, "POST", "/angular.do?sysparm_type=get_user").headers.get(
-            "X-UserToken-Response"
-        )
-        if not token:
-            raise self._refusal("the instance gave no session token")
-        return {"X-UserToken": token, "Accept": "application/json"}
+        answer = self._request(wire, "POST", "/angular.do?sysparm_type=get_user")
+        return str(answer.headers.get("X-UserToken-Response", ""))
 
     def _request(self, wire: Wire, method: str, path: str, **options: Any) -> httpx.Response:
         cause, wait = "", ""

@@ -1,6 +1,7 @@
 """Promise 3, and an instance that misbehaves."""
 
 import json
+from collections import defaultdict
 from itertools import count
 
 import pytest
@@ -34,11 +35,17 @@ def test_passing_faults_change_nothing_in_the_result(site, sb, fault, level, no_
     site.declare(**site.everything())
     start = sb.dump()
     site.apply()
-    clean, calls = contents(sb), count()
+    clean, calls = contents(sb), defaultdict(count)
     sb.restore(start)
-    sb.fault = lambda call: (
-        FAULTS[fault]() if call.in_batch == (level == "item") and next(calls) % 7 == 3 else None
-    )
+
+    def now_and_then(call):
+        """The first call of each kind, and every fifth, so that none is unlucky twice running."""
+        due = (
+            call.in_batch == (level == "item") and next(calls[call.method, call.table or call.path]) % 5 == 0
+        )
+        return FAULTS[fault]() if due else None
+
+    sb.fault = now_and_then
     with closed_until_ready(sb, {"advisor": {"itil"}, "billing": {"authenticated"}}):
         site.apply()
     assert contents(sb) == clean
