@@ -65,8 +65,8 @@ class Wire:
                 return Reply("unsent", message="Batch is off")
             headers = self.sign_in.headers(self)
             reply = self._send(call, headers)
-            # Once a sign-in has worked, a second 401 is more likely a second expiry than a refusal.
-            for _ in range(3 if self._accepted else 1):
+            # A second 401 may be a second expiry. A password is never renewed, and so never tried again.
+            for _ in range(3):
                 if reply.status == 401 and self.sign_in.renew(headers):
                     headers = self.sign_in.headers(self)
                     reply = self._send(call, headers)

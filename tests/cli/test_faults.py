@@ -84,8 +84,7 @@ def test_batch_that_is_refused_falls_back_to_single_requests(site, sb, status, n
 @pytest.mark.parametrize("expire", ["expire_tokens", "expire_elevation", "expire_sessions"])
 def test_what_expires_in_mid_run_is_renewed(site, sb, expire):
     site.declare(**site.everything())
-    writes = count()
-    sb.after_write = lambda write: getattr(sb, expire)() if next(writes) % 5 == 0 else None
+    sb.after_write = lambda write: getattr(sb, expire)() if write.table == "sys_security_acl" else None
     site.apply()
     assert is_active(sb)
 
