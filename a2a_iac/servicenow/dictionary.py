@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.client import Client
-from a2a_iac.servicenow.queries import Query
+from a2a_iac.servicenow.queries import Answer, Query
 
 # Read with the first round, to save a second one; any other parent is followed when it turns up.
 _USUAL_PARENTS = ("sys_metadata", "sys_connection", "discovery_credentials", "inbound_auth_profile")
@@ -63,10 +63,7 @@ def read_dictionary(client: Client, tables: Collection[str]) -> Dictionary:
             ]
         )
         gap = gap or found.gap or columns.gap
-        # Even an admin is not shown a few rows, so find out which tables they belong to.
-        doubted = names if columns.gap and columns.records else ()
-        each = client.read([Query("sys_dictionary", "name", (name,), ("name",)) for name in doubted])
-        partial |= {name for name, answer in zip(doubted, each, strict=True) if answer.gap}
+        partial |= _partly_hidden(client, names, columns)
         objects |= {record["sys_id"]: record for record in found.records}
         entries += columns.records
         options += [] if choices.gap else choices.records
@@ -83,6 +80,16 @@ def read_dictionary(client: Client, tables: Collection[str]) -> Dictionary:
     known = {record.get("name") for record in objects.values()} - partial
     whole = frozenset(table for table in described if known.issuperset(chains[table]))
     return Dictionary(described, gap or ("" if len(whole) == len(described) else "a parent is hidden"), whole)
+
+
+def _partly_hidden(client: Client, names: tuple[str, ...], columns: Answer) -> set[str]:
+    """Even an admin is not shown a few rows, so find out which of these tables they belong to."""
+    if not columns.gap:
+        return set()
+    if not columns.records:
+        return set(names)
+    each = client.read([Query("sys_dictionary", "name", (name,), ("name",)) for name in names])
+    return {name for name, answer in zip(names, each, strict=True) if answer.gap}
 
 
 def _chain(table: str, objects: Mapping[str, Record]) -> list[str]:

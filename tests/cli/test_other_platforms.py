@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from a2a_iac.sandbox import Fault
-from a2a_iac.servicenow import backoff
+from a2a_iac.servicenow import backoff, dictionary
 from tests.support.records import agent_row, audience, contents, is_active, key_row, only, record_writes
 from tests.support.site import SECRETS
 from tests.support.wizard import wizard
@@ -142,3 +142,13 @@ def test_an_instance_that_ignores_every_filter_loses_nothing(site, sb, agents):
     assert site.converged()
     site.run("destroy", "--yes")
     assert contents(sb) == before
+
+
+def test_a_wholly_hidden_parent_does_not_make_columns_seem_missing(site, sb, monkeypatch):
+    # So that this parent is only found, and asked about, in a round of its own.
+    usual = tuple(name for name in dictionary._USUAL_PARENTS if name != "sys_connection")
+    monkeypatch.setattr(dictionary, "_USUAL_PARENTS", usual)
+    for row in sb.rows("sys_dictionary", name="sys_connection"):
+        sb.hide_row("sys_dictionary", row["sys_id"])
+    site.one()
+    assert site.apply("--json").codes() == {"dictionary"}
