@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from a2a_iac.engine import ledger
 from a2a_iac.engine.binding import clashes
-from a2a_iac.engine.ids import MARK, RESOURCE_DIGITS, stack_prefix
+from a2a_iac.engine.ids import MARK, stack_prefix
 from a2a_iac.engine.rows import Goal, Row
 from a2a_iac.engine.standing import Standing, Survey
 from a2a_iac.findings import Finding, error, warning
@@ -18,7 +18,7 @@ def conflicts(survey: Survey, goal: Goal) -> Iterator[Finding]:
     strays = [prefix for prefix in survey.live.resource_prefixes() if prefix not in declared]
     owners = {}
     if taken or claiming or strays:
-        owners = ledger.owners(ledger.entries(survey.live.client.read([ledger.every_query()])[0]).items())
+        owners = ledger.owners(survey.live.client.read([ledger.every_query()])[0])
     yield from (_clash(standing, row, record, owners) for standing, row, record in taken)
     for standing in claiming:
         yield from _claimed_elsewhere(survey, standing, owners)
@@ -38,16 +38,11 @@ def _taken(survey: Survey) -> Iterator[tuple[Standing, Row, Record]]:
                 break
 
 
-def _owner(owners: dict[str, ledger.Entry], sys_id: str) -> ledger.Entry | None:
-    return owners.get(sys_id) or owners.get(sys_id[:RESOURCE_DIGITS])
-
-
 def _belongs(standing: Standing, what: str, owner: ledger.Entry) -> Finding:
     if standing.resource.prefix.startswith(stack_prefix(owner.stack)):
         first = owner.first_address.partition(".")[2]
         message = f"{what} belongs to the entry that was first declared as {owner.first_address}."
         hint = f"If this is that entry, add `moved_from: {first}` and keep it. If not, free the name first."
-
     else:
         message = f'{what} belongs to {owner.address} of the stack "{owner.stack}".'
         hint = "Name another record; or have that stack apply `release: true`, then adopt it here."
@@ -57,7 +52,7 @@ def _belongs(standing: Standing, what: str, owner: ledger.Entry) -> Finding:
 def _clash(standing: Standing, row: Row, record: Record, owners: dict[str, ledger.Entry]) -> Finding:
     name = record.get(row.key[0], "")
     what = f'{row.table} "{name}" ({record["sys_id"]})'
-    if owner := _owner(owners, record["sys_id"]):
+    if owner := ledger.owner_of(owners, record["sys_id"]):
         return _belongs(standing, what, owner)
     hint = "Take it over with `adopt: true`, or choose another name."
     if row is not standing.resource.root:
@@ -91,7 +86,7 @@ def _claimed_elsewhere(
     survey: Survey, standing: Standing, owners: dict[str, ledger.Entry]
 ) -> Iterator[Finding]:
     for sys_id in sorted(_newly_claimed(survey, standing)):
-        if (owner := _owner(owners, sys_id)) and owner != standing.entry:
+        if (owner := ledger.owner_of(owners, sys_id)) and owner != standing.entry:
             yield _belongs(standing, f"the record {sys_id}", owner)
             return
 

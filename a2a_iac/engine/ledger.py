@@ -3,7 +3,6 @@
 import hmac
 import json
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from typing import Literal
 
@@ -109,6 +108,10 @@ def matches(secret: str, recorded: str) -> bool:
     return fingerprint(secret, recorded.partition(":")[0]) == recorded
 
 
-def owners(ledger: Iterable[tuple[str, Entry]]) -> dict[str, Entry]:
+def owners(answer: Answer) -> dict[str, Entry]:
     """Each entry under its prefix, and under every other id that it claims."""
-    return {key: entry for prefix, entry in ledger for key in (prefix, *entry.claims())}
+    return {key: entry for prefix, entry in entries(answer).items() for key in (prefix, *entry.claims())}
+
+
+def owner_of(owners: dict[str, Entry], sys_id: str) -> Entry | None:
+    return owners.get(sys_id) or owners.get(sys_id[:RESOURCE_DIGITS])

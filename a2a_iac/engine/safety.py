@@ -30,17 +30,18 @@ def _unreadable(survey: Survey) -> Iterator[Finding]:
         for table in model.kinds.get(standing.resource.address.partition(".")[0], ())
     }
     for name, answer in survey.live.gaps.items():
-        refused = answer.refused
         if answer.no_table and name in needed and not model[name].optional:
             hint = (
                 "External agents need Now Assist AI Agents 6.0 or later; "
                 "`a2a-iac doctor` lists what is missing."
             )
             yield error("schema", f"the instance has no table {name}.", hint)
-        elif answer.no_table or (refused and model[name].optional):
+        elif answer.no_table or (answer.refused and model[name].optional):
             continue
         elif (
-            name in needed or name in deleting or not (refused or model[name].foreign or model[name].optional)
+            name in needed
+            or name in deleting
+            or not (answer.refused or model[name].foreign or model[name].optional)
         ):
             hint = (
                 "Give this account read access: a row that cannot be read is never taken for an absent one."

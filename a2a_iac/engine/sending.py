@@ -7,7 +7,7 @@ from a2a_iac.engine import ledger
 from a2a_iac.engine.ids import part_of
 from a2a_iac.engine.rows import Row
 from a2a_iac.engine.standing import Standing, Survey
-from a2a_iac.engine.vault import AGAIN, Vault, destination, digest, users
+from a2a_iac.engine.vault import AGAIN, ROTATED, Vault, destination, digest, users
 from a2a_iac.findings import Finding, warning
 from a2a_iac.servicenow.calls import Record
 
@@ -40,7 +40,7 @@ class Sending:
         if not echo.get("sys_id") or not (moved or maybe_same):
             return f"the instance accepted the write but did not store {row.table}.{column}."
         if reason == _DECOY:
-            self.due[row.id] = "rotated"
+            self.due[row.id] = ROTATED
         elif not moved and self._detached(standing, row):
             # It is about to meet a new endpoint. While nothing uses it, another value can settle the doubt.
             self.due[row.id] = _DECOY

@@ -10,7 +10,7 @@ from a2a_iac.engine.rows import Row, SecretColumn
 from a2a_iac.engine.standing import Standing, Survey
 from a2a_iac.secrets import SecretRef
 
-FIRST, AGAIN = "set", "sent again"
+FIRST, AGAIN, ROTATED = "set", "sent again", "rotated"
 
 
 def users(standing: Standing, row: Row) -> list[Row]:
@@ -28,9 +28,13 @@ def destination(survey: Survey, standing: Standing, row: Row) -> str:
     return digest(" ".join(places)) if places else ""
 
 
+def _mark(standing: Standing, row: Row) -> dict[str, str] | None:
+    return standing.entry.marks.get(part_of(row.id)) if standing.entry else None
+
+
 def strayed(survey: Survey, standing: Standing, row: Row) -> bool:
     """Stamps count in seconds, so the clone of an instance deployed with this one may show only here."""
-    mark = standing.entry.marks.get(part_of(row.id)) if standing.entry else None
+    mark = _mark(standing, row)
     return mark is not None and destination(survey, standing, row) not in ("", mark.get("destination"))
 
 
@@ -63,7 +67,7 @@ class Vault:
             return ""
         if (record := survey.bound.get(row.id)) is None:
             return FIRST
-        mark = standing.entry.marks.get(part_of(row.id)) if standing.entry else None
+        mark = _mark(standing, row)
         # A ledger that came with a clone vouches for the source's secret, which must not meet our endpoint.
         if not mark or mark["stamp"] != stamp(record) or (standing.cloned and standing.edits):
             return AGAIN
@@ -74,5 +78,5 @@ class Vault:
             return AGAIN
         value = self.value(row.secret)
         if mark.get("scheme", "") != row.secret.scheme or (value and not matches(value, mark["fingerprint"])):
-            return "rotated"
+            return ROTATED
         return ""

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from a2a_iac.engine import ledger
-from a2a_iac.engine.ids import RESOURCE_DIGITS
 from a2a_iac.engine.standing import Survey
 from a2a_iac.findings import Finding, Refusal, did_you_mean, error, warning
 from a2a_iac.operations.instance import Instance
@@ -52,7 +51,7 @@ class Export:
         self._taken = {address for entry in ours for address in (entry.address, entry.first_address)}
 
     def _owner(self, record: Record) -> ledger.Entry | None:
-        return self.owners.get(record["sys_id"]) or self.owners.get(record["sys_id"][:RESOURCE_DIGITS])
+        return ledger.owner_of(self.owners, record["sys_id"])
 
     def foreign(self, record: Record) -> bool:
         owner = self._owner(record)
@@ -246,7 +245,7 @@ def read_export(
     live = survey.live
     registry = Query(t.CALLBACK, "url", ("http",), live.fields(t.CALLBACK), prefix=True)
     everyone, callbacks = instance.client.read([ledger.every_query(), registry])
-    owners = ledger.owners(ledger.entries(everyone).items())
+    owners = ledger.owners(everyone)
 
     def attempt() -> tuple[Export, Data]:
         export = Export(survey, owners, stacks, callbacks.records, instance.target.local)

@@ -69,7 +69,8 @@ class Instance:
         return "deployer", _SANDBOX_SECRET
 
     def elevate(self, writes: int = 0) -> None:
-        self.client.elevate(*self.elevation_account(), writes)
+        if not self.client.elevated:
+            self.client.elevate(*self.elevation_account(), writes)
 
     def survey(self, stack: str) -> Survey:
         """Read the ledger, the dictionary and every row that bears the stack's id, all in one round."""

@@ -9,7 +9,7 @@ import httpx
 from a2a_iac.cards.credential import Credential, sign_in
 from a2a_iac.cards.rpc import send
 from a2a_iac.findings import Refusal
-from a2a_iac.manifest.models import InboundClient, InboundOAuth
+from a2a_iac.manifest.models import InboundClient, InboundOAuth, Secret
 from a2a_iac.operations.instance import Instance
 from a2a_iac.report.trials import Trial
 from a2a_iac.resources import exposed_agent, inbound_client, settings
@@ -60,22 +60,26 @@ def inbound_trials(
     return trials
 
 
+def _secret(client: InboundClient) -> Secret | None:
+    return client.auth.client_secret if isinstance(client.auth, InboundOAuth) else client.auth.key
+
+
 def _without_secret(trial: Trial, client: InboundClient) -> Trial:
-    secret = client.auth.client_secret if isinstance(client.auth, InboundOAuth) else client.auth.key
+    secret = _secret(client)
     if secret and not secret.keep:
         return trial.failed(f"{secret.ref} is missing or empty.")
     return trial.skipped("the manifests do not give its secret; for a generated key, add `key`.")
 
 
 def _headers(instance: Instance, client: InboundClient) -> dict[str, str]:
-    root, auth = instance.target.root, client.auth
+    auth, source = client.auth, _secret(client)
+    secret = source.ref.read(instance.target.root) if source else None
     if isinstance(auth, InboundOAuth):
-        token_url, secret = f"{instance.url}/oauth_token.do", auth.client_secret.ref.read(root)
+        token_url = f"{instance.url}/oauth_token.do"
         return sign_in(
             instance.http, Credential("oauth", secret=secret, token_url=token_url, client_id=auth.client_id)
         )
-    key = auth.key.ref.read(root) if auth.key else None
-    return sign_in(instance.http, Credential("api_key", inbound_client.KEY_HEADER, secret=key))
+    return sign_in(instance.http, Credential("api_key", inbound_client.KEY_HEADER, secret=secret))
 
 
 def _as_client(instance: Instance, build: Build, key: str, headers: dict[str, str]) -> Iterator[Trial]:

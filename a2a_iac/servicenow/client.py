@@ -34,10 +34,12 @@ class Client(ExitStack):
         http = self.enter_context(open_client(TIMEOUT, sandbox_port=self.sandbox_port, cookies=cookies))
         return Wire(self.url, http, sign_in, self._lanes)
 
+    @property
+    def elevated(self) -> bool:
+        return bool(self._writer.sessions)
+
     def elevate(self, username: str, password: str, writes: int = 0) -> None:
-        """Open the sessions for about so many elevated writes, unless they are open."""
-        if self._writer.sessions:
-            return
+        """Open the sessions for about so many elevated writes."""
         count = 1 if writes < _WRITES_WORTH_TWO_SESSIONS else 2
         wires = [self._wire(ElevatedSession(username, password), cookies=True) for _ in range(count)]
         with ThreadPoolExecutor(LANES) as pool:

@@ -1,13 +1,13 @@
 import json
 import socket
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
+from http.server import BaseHTTPRequestHandler
 from types import SimpleNamespace
 
 import pytest
 
 from a2a_iac.network import open_client
+from tests.support.loopback import Loopback
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -29,14 +29,11 @@ class Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = answer
 
 
-class Site(ThreadingHTTPServer):
+class Site(Loopback):
     """A route is `(status, body[, headers])`, an iterable of raw bytes, or a function that returns either."""
 
-    request_queue_size = 128
-
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(Handler)
         self.routes = {}
         self.requests = []
 
@@ -44,9 +41,7 @@ class Site(ThreadingHTTPServer):
 @pytest.fixture
 def site():
     with Site() as server:
-        Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

@@ -1,9 +1,10 @@
 """A stand-in on loopback for the APIs of GitHub and GitLab: fixed answers, and one thread of comments."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qs
+
+from tests.support.loopback import Loopback
 
 TOKEN = "forge-token"
 BOT = {"user": {"login": "github-actions[bot]"}, "author": {"id": 99}}
@@ -15,20 +16,11 @@ _THREADS = {
 }
 
 
-class Forge(HTTPServer):
+class Forge(Loopback):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.answers = {"/user": BOT["author"]}  # by path and query: JSON, or a file's bytes
         self.comments = []
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def comment(self, author, body):
         self.comments.append({"id": len(self.comments), "body": body, **author})

@@ -1,30 +1,20 @@
 """Agents on loopback whose cards and answers a test can change."""
 
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+
+from tests.support.loopback import Loopback
 
 
-class Agents(ThreadingHTTPServer):
+class Agents(Loopback):
     """Serves any NAME: its card at /NAME/card.json, and JSON-RPC at /NAME/."""
 
-    request_queue_size = 256
-
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        super().__init__(_Handler)
         self.cards = {}  # by name, keys to change; None removes one
         self.dead = set()
         self.answers = {}  # by name, the `result` or `error` for message/send
         self.seen = []  # (method, path, headers, body)
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def card_url(self, name):
         return f"{self.url}/{name}/card.json"
