@@ -1,12 +1,20 @@
 """The schema as rows of sys_db_object, sys_dictionary and sys_choice."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
-from .schema import Column, Row, Schema
+from .schema import DICTIONARY, Column, Row, Schema, Variant, build_schema
 from .seeds import derived_id
+from .store import Snapshot, encode
 
 
-def dictionary_rows(schema: Schema) -> Iterator[Row]:
+@lru_cache(maxsize=16)
+def build_dictionary(variant: Variant) -> Snapshot:
+    rows = [encode(row) for row in _schema_rows(build_schema(variant))]
+    return {name: tuple(row for row in rows if row[1] == name) for name in DICTIONARY}
+
+
+def _schema_rows(schema: Schema) -> Iterator[Row]:
     for name, table in schema.items():
         yield _row(
             "sys_db_object",

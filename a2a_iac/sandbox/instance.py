@@ -4,8 +4,8 @@ import time
 from dataclasses import dataclass, field
 
 from .behaviour import Behaviour
-from .dictionary import dictionary_rows
-from .schema import DICTIONARY, Row, Schema, Table, Variant, build_schema
+from .dictionary import build_dictionary
+from .schema import DICTIONARY, Row, Table, Variant, build_schema
 from .seeds import VIRTUAL_AGENT
 from .store import Store, column_sql
 from .wire import Refusal
@@ -32,23 +32,23 @@ class Instance:
         self.clock_offset = 0.0
         self.scripts_seen: list[str] = []
         self.schema = self.full_schema = build_schema(Variant())
-        self._published: Schema | None = None
+        self._variant = Variant()
+        self._published: Variant | None = None
         self._short_name: bool | None = None
         self.follow_switches()
 
     def follow_switches(self) -> None:
         """Bring the schema and the stock rows into line with switches that may have changed."""
         now = self.behaviour
-        self.schema = build_schema(
-            Variant(
-                now.agents_installed,
-                now.later_release,
-                now.alias_description,
-                now.callback_link_column,
-                now.api_key_scope_column,
-                self.lengths,
-            )
+        self._variant = Variant(
+            now.agents_installed,
+            now.later_release,
+            now.alias_description,
+            now.callback_link_column,
+            now.api_key_scope_column,
+            self.lengths,
         )
+        self.schema = build_schema(self._variant)
         if self._short_name != now.virtual_agent_short_name:
             self._short_name = now.virtual_agent_short_name
             profile = self.get("sys_cs_context_profile", VIRTUAL_AGENT)
@@ -65,9 +65,9 @@ class Instance:
         schema = self.schema
         if name not in schema:
             raise Refusal(400, f"Invalid table {name}")
-        if name in DICTIONARY and self._published is not schema:
-            self.store.replace_dictionary(dictionary_rows(schema))
-            self._published = schema
+        if name in DICTIONARY and self._published != self._variant:
+            self.store.replace_dictionary(build_dictionary(self._variant))
+            self._published = self._variant
         return schema[name]
 
     def find(self, name: str, /, **equal: str) -> list[Row]:

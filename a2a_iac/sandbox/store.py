@@ -8,8 +8,9 @@ import json
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 
 from .schema import DICTIONARY, METADATA, Column, Row, Table, Variant, build_schema
@@ -22,6 +23,11 @@ _SHAPE = "(sys_id TEXT PRIMARY KEY COLLATE NOCASE, class TEXT NOT NULL, data TEX
 Snapshot = dict[str, tuple[tuple[str, str, str], ...]]
 
 
+def encode(row: Row) -> tuple[str, str, str]:
+    data = json.dumps({column: value for column, value in row.items() if value}, separators=(",", ":"))
+    return row["sys_id"], row["sys_class_name"], data
+
+
 def column_sql(column: Column) -> str:
     """The expression for a column's value. An index serves only queries that spell it the same way."""
     if column.name == "sys_id":
@@ -29,11 +35,36 @@ def column_sql(column: Column) -> str:
     return f"coalesce(json_extract(data, '$.{column.name}'), '{column.blank}') COLLATE NOCASE"
 
 
+@cache
+def _families() -> list[str]:
+    return sorted({table.family for table in build_schema(Variant()).values()} - {METADATA, *DICTIONARY})
+
+
+def _install(db: sqlite3.Connection) -> None:
+    """Add the tables that the database lacks and, if it is new, the seeds."""
+    tables = build_schema(Variant())
+    for family in _families():
+        db.execute(f"CREATE TABLE IF NOT EXISTS {family} {_SHAPE}")
+    # Asked under the write lock: another process may have been first.
+    if not db.execute("PRAGMA user_version").fetchone()[0]:
+        for row in seed_rows():
+            db.execute(f"INSERT INTO {tables[row['sys_class_name']].family} VALUES (?, ?, ?)", encode(row))
+        db.execute(f"PRAGMA user_version = {FORMAT}")
+
+
+@cache
+def _new_database() -> bytes:
+    """Copying this is several times faster than building it for each sandbox."""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+        _install(db)
+        return db.serialize()
+
+
 class Store:
     def __init__(self, path: Path | None) -> None:
         self.lock = threading.RLock()
         self._tables = build_schema(Variant())
-        self._families = sorted({table.family for table in self._tables.values()} - {METADATA, *DICTIONARY})
+        self._families = _families()
         self._indexed: set[tuple[str, str]] = set()
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -56,6 +87,19 @@ class Store:
             raise ValueError(f"{path} is not sandbox data ({error}). Delete it to start afresh") from error
 
     def _prepare(self, path: Path | None) -> None:
+        self._db.execute("PRAGMA temp_store = MEMORY")
+        if path:
+            self._prepare_file(path)
+        else:
+            self._db.deserialize(_new_database())
+        self._db.execute("PRAGMA cache_size = -65536")
+        for name in DICTIONARY:
+            self._db.execute(f"CREATE TEMP TABLE {name} {_SHAPE}")
+        children = [f for f in self._families if METADATA in self._tables[f].lineage]
+        union = " UNION ALL ".join(f"SELECT * FROM {family}" for family in children)
+        self._db.execute(f"CREATE TEMP VIEW {METADATA} AS {union}")
+
+    def _prepare_file(self, path: Path) -> None:
         version, objects = self._db.execute(
             "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
         ).fetchone()
@@ -68,22 +112,9 @@ class Store:
             raise ValueError(f"{path} is another program's database, not sandbox data")
         # The data must outlive a killed process, not a power cut.
         self._db.execute("PRAGMA synchronous = OFF")
-        self._db.execute("PRAGMA temp_store = MEMORY")
-        self._db.execute("PRAGMA cache_size = -65536")
         self._use_wal()
         with self.transaction():
-            for family in self._families:
-                self._db.execute(f"CREATE TABLE IF NOT EXISTS {family} {_SHAPE}")
-            # Asked again under the write lock: another process may have been first.
-            if not self._db.execute("PRAGMA user_version").fetchone()[0]:
-                for row in seed_rows():
-                    self.put(row)
-                self._db.execute(f"PRAGMA user_version = {FORMAT}")
-        for name in DICTIONARY:
-            self._db.execute(f"CREATE TEMP TABLE {name} {_SHAPE}")
-        children = [f for f in self._families if METADATA in self._tables[f].lineage]
-        union = " UNION ALL ".join(f"SELECT * FROM {family}" for family in children)
-        self._db.execute(f"CREATE TEMP VIEW {METADATA} AS {union}")
+            _install(self._db)
 
     def _use_wal(self) -> None:
         # SQLite's busy timeout does not cover two processes that switch a new file at once.
@@ -151,7 +182,7 @@ class Store:
         if key in self._indexed or column.name == "sys_id" or column.type == "boolean":
             return
         with self.lock:
-            if table.family in self._families:
+            if table.family != METADATA:
                 self._db.execute(
                     f'CREATE INDEX IF NOT EXISTS "{".".join(key)}" ON {table.family} ({column_sql(column)})'
                 )
@@ -159,12 +190,11 @@ class Store:
 
     def put(self, row: Row) -> None:
         name = row["sys_class_name"]
-        data = json.dumps({column: value for column, value in row.items() if value}, separators=(",", ":"))
         with self.lock:
             self._db.execute(
                 f"INSERT INTO {self._tables[name].family} VALUES (?, ?, ?) "
                 "ON CONFLICT (sys_id) DO UPDATE SET data = excluded.data",
-                (row["sys_id"], name, data),
+                encode(row),
             )
 
     def remove(self, row: Row) -> None:
@@ -172,13 +202,12 @@ class Store:
         with self.lock:
             self._db.execute(f"DELETE FROM {family} WHERE sys_id = ?", (row["sys_id"],))
 
-    def replace_dictionary(self, rows: Iterable[Row]) -> None:
+    def replace_dictionary(self, dictionary: Snapshot) -> None:
         """The dictionary depends on this process's switches, so it stays out of the file."""
-        with self.lock:
+        with self.transaction():
             for name in DICTIONARY:
                 self._db.execute(f"DELETE FROM {name}")
-            for row in rows:
-                self.put(row)
+                self._db.executemany(f"INSERT INTO {name} VALUES (?, ?, ?)", dictionary[name])
 
     def dump(self) -> Snapshot:
         with self.transaction():
