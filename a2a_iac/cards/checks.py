@@ -110,14 +110,14 @@ def check_description(text: str) -> list[Finding]:
 
 def _in_header(scheme: Scheme, credential: Credential) -> bool:
     """Whether the credential travels where the scheme looks for it."""
-    header = (credential.type == "api_key" and credential.header) or "Authorization"
-    fits = scheme.header.lower() == header.lower() if scheme.header else credential.type == "api_key"
-    return credential.type != "none" and scheme.kind == "header" and fits
+    if not credential.header or scheme.kind != "header":
+        return False
+    return scheme.header.lower() == credential.header.lower() if scheme.header else not credential.token
 
 
 def _prefix(credential: Credential) -> str | None:
     """The first word of the header's value, in lower case. It may be part of a secret; None if unknown."""
-    if credential.type == "oauth":
+    if credential.token:
         return "bearer"
     if credential.scheme:
         return credential.scheme.strip().lower()
@@ -136,7 +136,7 @@ def _auth(card: Card, credential: Credential) -> Iterator[Finding]:
     unmet = [[scheme for scheme in needs if scheme.prefix.lower() not in ("", prefix)] for needs in placed]
     if not card.alternatives or [] in unmet:
         return
-    if unmet and credential.type == "api_key":
+    if unmet and not credential.token:
         wanted = shorten(unmet[0][0].prefix)
         hint = f"ServiceNow adds no prefix: set `scheme: {wanted}` in the alias's auth"
         if prefix is None:
@@ -147,15 +147,15 @@ def _auth(card: Card, credential: Credential) -> Iterator[Finding]:
                 "auth-mismatch", f'the key lacks the prefix "{wanted}" that the card wants.', f"{hint}."
             )
         return
-    sends = {
-        "none": "no credential",
-        "api_key": f"a key in the {shorten(credential.header or 'Authorization')} header",
-        "oauth": "an OAuth token",
-    }[credential.type]
+    sends = "no credential"
+    if credential.token:
+        sends = "an OAuth token"
+    elif credential.header:
+        sends = f"a key in the {shorten(credential.header)} header"
     accepted = listing(
         (" with ".join(scheme.label for scheme in needs) for needs in card.alternatives), ", or "
     )
-    if credential.type == "none":
+    if not credential.header:
         # Schemes that nothing requires may be optional. The 0.1 form has no separate requirement.
         doubtful = not card.requirements and "authentication" not in card.raw
     else:

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from a2a_iac.cards.credential import suggest_auth
+from a2a_iac.cards.credential import wanted_scheme
+from a2a_iac.cards.security import Scheme
 from a2a_iac.findings import Finding, Refusal, error, warning
 from a2a_iac.manifest.load import environment_names, stack_name
 from a2a_iac.manifest.write import Template, dump
@@ -49,6 +50,17 @@ def start(directory: Path, card_url: str | None) -> tuple[list[Path], list[Findi
     return write_files(directory, files), findings
 
 
+def _auth(scheme: Scheme | None, secret_name: str) -> dict[str, Any]:
+    if scheme is None:
+        return {"type": "none"}
+    secret = {"env": secret_name}
+    if scheme.token_url:
+        auth = {"type": "oauth", "token_url": scheme.token_url, "client_id": "servicenow"}
+        return {**auth, "client_secret": secret, **({"scopes": list(scheme.scopes)} if scheme.scopes else {})}
+    prefix = {"scheme": scheme.prefix} if scheme.prefix else {}
+    return {"type": "api_key", "header": scheme.header, **prefix, "key": secret}
+
+
 def _from_card(url: str) -> tuple[str, dict[str, Any], list[Finding]]:
     if not is_url(url):
         raise Refusal(
@@ -58,7 +70,7 @@ def _from_card(url: str) -> tuple[str, dict[str, Any], list[Finding]]:
     findings = [warning(finding.code, finding.message, finding.hint) for finding in found]
     key = slug(card.name) or "agent"
     secret = f"{'A2A_' * key[0].isdigit()}{key.upper().replace('-', '_')}_SECRET"
-    alias: dict[str, Any] = {"auth": suggest_auth(card, secret)}
+    alias: dict[str, Any] = {"auth": _auth(wanted_scheme(card), secret)}
     if card.endpoint and origin(card.endpoint) != origin(url):
         alias["url"] = card.endpoint
         message = f"the card sends calls to another origin, so the entry pins {card.endpoint}."

@@ -54,12 +54,12 @@ def _calls(project: Project, instance: Instance, build: Build) -> Iterator[Calla
     connection = aliases.active_connection(live, around.alias) if around else None
     url, auth = (connection or {}).get("connection_url", ""), credentials.read(live, connection)
     declared = credential_of(project.target, alias)
-    held = replace(
-        declared,
-        header=auth.get("header", ""),
-        client_id=auth.get("client_id", ""),
-        scopes=tuple(auth.get("scopes", ())),
-    )
+    held = replace(declared, header=auth.get("header", ""))
+    if declared.token:
+        token = replace(
+            declared.token, client_id=auth.get("client_id", ""), scopes=tuple(auth.get("scopes", ()))
+        )
+        held = replace(declared, token=token)
     fault = ""
     if not around:
         fault = "it is not deployed."
@@ -86,7 +86,8 @@ def _untrusted(
     alias, provider = project.stack.aliases[agent.alias], project.stack.providers[agent.provider]
     if origin(url) != origin(alias.url or provider.card_url):
         return f"its rows lead to {url}, which the manifests do not name, so no call was made."
-    if auth["type"] != declared.type or auth.get("token_url", "") != declared.token_url:
+    token_url = declared.token.url if declared.token else ""
+    if (auth["type"] == "none") != (not declared.header) or auth.get("token_url", "") != token_url:
         return "the instance's credential is not the declared one."
     standing = build.survey.standings[build.of(f"alias.{agent.alias}").prefix]
     if any(edit.secret for edit in standing.edits.values()):

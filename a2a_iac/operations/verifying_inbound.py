@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import httpx
 
-from a2a_iac.cards.credential import Credential, sign_in
+from a2a_iac.cards.credential import Credential, TokenRequest, sign_in
 from a2a_iac.cards.rpc import send
 from a2a_iac.findings import Refusal
 from a2a_iac.manifest.models import InboundClient, InboundOAuth, Secret
@@ -77,9 +77,10 @@ def _headers(instance: Instance, client: InboundClient) -> dict[str, str]:
     if isinstance(auth, InboundOAuth):
         token_url = f"{instance.url}/oauth_token.do"
         return sign_in(
-            instance.http, Credential("oauth", secret=secret, token_url=token_url, client_id=auth.client_id)
+            instance.http,
+            Credential("Authorization", "Bearer", secret, TokenRequest(token_url, auth.client_id)),
         )
-    return sign_in(instance.http, Credential("api_key", inbound_client.KEY_HEADER, secret=secret))
+    return sign_in(instance.http, Credential(inbound_client.KEY_HEADER, secret=secret))
 
 
 def _as_client(instance: Instance, build: Build, key: str, headers: dict[str, str]) -> Iterator[Trial]:

@@ -3,11 +3,16 @@
 from hypothesis import strategies as st
 
 from a2a_iac.cards.card import read_card
+from a2a_iac.cards.credential import Credential, TokenRequest
 
 URL = "https://desk.acme.io/a2a"
 BEARER = {"type": "http", "scheme": "bearer"}
 KEY = {"type": "apiKey", "in": "header", "name": "X-Key"}
 OAUTH = {"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": "https://id.acme.io/token"}}}
+
+
+def oauth(url="https://id.acme.io/token", secret="hush_hush", **request):
+    return Credential("Authorization", "Bearer", secret, TokenRequest(url, "snow", **request))
 
 
 def raw_card(**changes):

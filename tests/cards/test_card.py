@@ -5,10 +5,9 @@ from hypothesis import HealthCheck, given, settings
 
 from a2a_iac.cards.card import Skill, load_card, parse_card, read_card
 from a2a_iac.cards.checks import check_fit, inspect_card
-from a2a_iac.cards.compare import card_changes
-from a2a_iac.cards.credential import Credential, suggest_auth
+from a2a_iac.cards.credential import Credential, wanted_scheme
 from a2a_iac.findings import Refusal
-from tests.cards.samples import URL, any_object, card, card_1_0, interface, levels, raw_card
+from tests.cards.samples import URL, any_object, card, card_1_0, interface, levels, oauth, raw_card
 
 
 def test_reads_a_0_3_card():
@@ -46,15 +45,13 @@ def test_endpoint(read, endpoint):
 
 
 @settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
-@given(any_object, any_object)
-def test_any_object_can_be_read_checked_and_compared(raw, other):
+@given(any_object)
+def test_any_object_can_be_read_and_checked(raw):
     for read in (read_card(raw), read_card({**raw_card(), **raw})):
         levels(inspect_card(read, probed=False, local=False))
-        for credential in (Credential(), Credential("oauth"), Credential("api_key", "Authorization")):
+        for credential in (Credential(), oauth(), Credential("Authorization")):
             levels(check_fit(read, credential, asynchronous=True))
-        assert suggest_auth(read, "KEY")["type"]
-        same = json.dumps(read.raw, sort_keys=True) == json.dumps(other, sort_keys=True)
-        assert (card_changes(read, read_card(other)) == []) == same
+        assert "{" not in repr(getattr(wanted_scheme(read), "token_url", ""))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

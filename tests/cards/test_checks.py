@@ -2,7 +2,7 @@ import pytest
 
 from a2a_iac.cards.checks import check_card, check_description, check_fit, inspect_card
 from a2a_iac.cards.credential import Credential
-from tests.cards.samples import BEARER, KEY, OAUTH, URL, card, card_1_0, interface, levels, secured
+from tests.cards.samples import BEARER, KEY, OAUTH, URL, card, card_1_0, interface, levels, oauth, secured
 
 ERROR, WARNING = ["error auth-mismatch"], ["warning auth-mismatch"]
 
@@ -64,7 +64,7 @@ def test_useful_descriptions(text):
 
 
 def key(secret="s3cret", header="Authorization", scheme=""):
-    return Credential("api_key", header, scheme, secret)
+    return Credential(header, scheme, secret)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def key(secret="s3cret", header="Authorization", scheme=""):
     [
         (card(), key(), []),
         (secured(a=BEARER), Credential(), ERROR),
-        (secured(a=BEARER), Credential("oauth"), []),
+        (secured(a=BEARER), oauth(), []),
         (secured(a=BEARER), key(scheme="Bearer"), []),
         (secured(a=BEARER), key("bearer s3cret"), []),
         (secured(a=BEARER), key(None, scheme="Bearer"), []),
@@ -82,12 +82,12 @@ def key(secret="s3cret", header="Authorization", scheme=""):
         (secured(a=BEARER), key("Bearer s3cret", scheme="Bearer"), ERROR),
         (secured(a=BEARER), key(header="X-Key", scheme="Bearer"), ERROR),
         (secured(a=OAUTH), key(scheme="Bearer"), []),
-        (secured(a={"openIdConnectSecurityScheme": {}}), Credential("oauth"), []),
+        (secured(a={"openIdConnectSecurityScheme": {}}), oauth(), []),
         (secured(a={"type": "http", "scheme": "basic"}), key(scheme="Basic"), []),
-        (secured(a={"type": "http", "scheme": "basic"}), Credential("oauth"), ERROR),
+        (secured(a={"type": "http", "scheme": "basic"}), oauth(), ERROR),
         (secured(a=KEY), key(header="x-key"), []),
         (secured(a=KEY), key(header="X-Other"), ERROR),
-        (secured(a=KEY), Credential("oauth"), ERROR),
+        (secured(a=KEY), oauth(), ERROR),
         (secured(a={**KEY, "in": "query"}), key(header="X-Key"), ERROR),
         (secured(a={"mtlsSecurityScheme": {}}), key(), ERROR),
         (secured(a={"type": "novel"}), key(), WARNING),

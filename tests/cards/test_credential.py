@@ -2,16 +2,9 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from a2a_iac.cards.credential import Credential, sign_in, suggest_auth
+from a2a_iac.cards.credential import Credential, sign_in, wanted_scheme
 from a2a_iac.findings import Refusal
-from tests.cards.samples import BEARER, KEY, OAUTH, card, levels, secured
-
-ENV = {"env": "KEY"}
-BEARER_AUTH = {"type": "api_key", "header": "Authorization", "scheme": "Bearer", "key": ENV}
-
-
-def oauth(url):
-    return Credential("oauth", secret="hush_hush", token_url=url, client_id="snow", scopes=("a", "b"))
+from tests.cards.samples import BEARER, KEY, OAUTH, card, levels, oauth, secured
 
 
 def refusal_of(http, credential):
@@ -23,21 +16,19 @@ def refusal_of(http, credential):
 
 
 def test_keys(http):
-    assert sign_in(http, Credential()) == sign_in(http, Credential("oauth")) == {}
-    assert sign_in(http, Credential("api_key", "X-Key", secret="k")) == {"X-Key": "k"}
-    assert sign_in(http, Credential("api_key", "Authorization", "Bearer", "k")) == {
-        "Authorization": "Bearer k"
-    }
+    assert sign_in(http, Credential()) == sign_in(http, oauth(secret=None)) == {}
+    assert sign_in(http, Credential("X-Key", secret="k")) == {"X-Key": "k"}
+    assert sign_in(http, Credential("Authorization", "Bearer", "k")) == {"Authorization": "Bearer k"}
 
 
 @pytest.mark.parametrize("secret", ["hush\n", "hush\r\nX: y", "hushé", ""])
 def test_a_key_that_is_no_header_value(http, secret):
-    refusal_of(http, Credential("api_key", "X-Key", secret=secret))
+    refusal_of(http, Credential("X-Key", secret=secret))
 
 
 def test_client_credentials(http, site):
     site.routes["/"] = (200, {"access_token": "t0k"})
-    assert sign_in(http, oauth(site.url)) == {"Authorization": "Bearer t0k"}
+    assert sign_in(http, oauth(site.url, scopes=("a", "b"))) == {"Authorization": "Bearer t0k"}
     assert dict(parse_qsl(site.requests[0].body.decode())) == {
         "grant_type": "client_credentials",
         "client_id": "snow",
@@ -66,26 +57,22 @@ def test_dead_token_endpoint(http, dead_url):
 
 
 @pytest.mark.parametrize(
-    ("read", "auth"),
+    ("read", "wanted"),
     [
-        (card(), {"type": "none"}),
-        (secured(a=BEARER), BEARER_AUTH),
-        (secured(a={"type": "mutualTLS"}, b=KEY), {"type": "api_key", "header": "X-Key", "key": ENV}),
+        (card(), None),
+        (card(securitySchemes={"a": BEARER, "b": KEY}, security=[{"a": [], "b": []}]), None),
+        (secured(a=BEARER), ("Authorization", "Bearer", "", ())),
+        (secured(a={"type": "mutualTLS"}, b=KEY), ("X-Key", "", "", ())),
         (
             secured(a={**OAUTH, "flows": {"clientCredentials": {"tokenUrl": "https://a.io/{{x}}"}}}),
-            BEARER_AUTH,
+            ("Authorization", "Bearer", "", ()),
         ),
         (
-            card(securitySchemes={"a": OAUTH}, securityRequirements=[{"schemes": {"a": {"list": ["run"]}}}]),
-            {
-                "type": "oauth",
-                "token_url": "https://id.acme.io/token",
-                "client_id": "servicenow",
-                "client_secret": ENV,
-                "scopes": ["run"],
-            },
+            card(securitySchemes={"a": OAUTH}, security=[{"a": ["run", "{{x}}"]}]),
+            ("Authorization", "Bearer", "https://id.acme.io/token", ("run",)),
         ),
     ],
 )
-def test_suggest_auth(read, auth):
-    assert suggest_auth(read, "KEY") == auth
+def test_wanted_scheme(read, wanted):
+    scheme = wanted_scheme(read)
+    assert (scheme and (scheme.header, scheme.prefix, scheme.token_url, scheme.scopes)) == wanted

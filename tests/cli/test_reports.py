@@ -33,6 +33,9 @@ def test_a_plan_reads_in_the_manifests_words(site, sb, agents, monkeypatch):
         "  ~ agent.advisor",
         "      mode: sync -> async",
         '      card: skill "reset" added',
+        "      card:   name: Reset",
+        "      card:   description: Can reset.",
+        '      card:   tags: ["reset", "it"]',
         "",
         f"Plan for dev (127.0.0.1:{sb.port}): 1 to create, 2 to update, 0 to delete.",
     ]
