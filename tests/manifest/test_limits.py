@@ -74,6 +74,8 @@ TEMPLATES = {
     "other method": ("'a'.ljust(10**10)", "cannot be called"),
     "concatenate": ("~".join(["big"] * 300), WORK),
     "output": ("big ~ big", "adds more than"),
+    "printed": ("1 }}{% if true %}" + "{{ big }}" * 300 + "{% endif %}{{ 1", WORK),
+    "long chain": ("big" + ".a" * 300, "nested too deeply"),
     "brackets": ("(" * 5000 + "1" + ")" * 5000, "nested too deeply"),
     "source": ("1+" * 20_000 + "1", "longer than"),
 }

@@ -3,6 +3,12 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from jinja2 import Environment
+
+from a2a_iac.manifest.nodes import text
+from a2a_iac.manifest.variables import Scope
 
 VARS = """
 vars:
@@ -19,6 +25,8 @@ vars:
   nothing:
   loop: "{{ loop }}"
   sneaky: "a\\nactive: false"
+  shouted: TRUE
+  partly: {good: a, bad: "{{ nowhere }}"}
 """
 
 
@@ -50,6 +58,15 @@ def described(folder, template):
         ("{% raw %}{{ x }}{% endraw %}", "{{ x }}"),
         ("{{ '%s-%03d' | format(env, 7) }} {{ base.split('/')[-1].replace('.', '-') }}", "dev-007 a-io"),
         ("{{ '-' * 3 }}{{ 2 ** 3 }}{{ port is even }}", "---8true"),
+        ("{{ shouted }}/{{ shouted is true }}", "TRUE/true"),
+        ("{{ partly.good }}{{ partly['good'] | upper }}", "aA"),
+        (
+            "{{ roles[0] }} {{ roles[1:] | first }} {{ env[:2] }} {{ hosts.get('x', port) }}",
+            "itil hr de 8080",
+        ),
+        ("{{ self | default('d') }}{{ v0 | default(env) }}{{ result | default('') }}", "ddev"),
+        ("{# only a comment #}a", "a"),
+        ("a\r\n{{ env }}\r", "a\r\ndev\r"),
         ("{{ sneaky }}", "a\nactive: false"),
     ],
 )
@@ -65,6 +82,11 @@ def test_rendering(folder, template, expected):
         ("{{ [zzz] }}", "--var zzz=VALUE"),
         ("{{ hosts.nope }}", "has no attribute 'nope'"),
         ("{{ loop }}", 'm/environments/dev.yaml:13:9: agent.x: variable "loop" is defined by itself'),
+        ("a{{ partly.bad }}", 'm/environments/dev.yaml:16:26: agent.x: variable "nowhere" is not defined'),
+        ("{{ partly | length }}", 'variable "nowhere" is not defined'),
+        ("{{ hosts.place }}", "has no attribute 'place'"),
+        ("{{ env | operand }}", 'no filter "operand"'),
+        ("{{ env ? }}", "invalid template"),
         ("a {{ roles }}", "cannot be part of a text"),
         ("{{ env", "invalid template"),
         ("{{ env | lowr }}", 'Did you mean "lower"?'),
@@ -105,10 +127,40 @@ def test_the_command_line_wins_and_is_not_rendered(folder):
     assert project.stack.agents["x"].description == "{{ env }}/a2a 2 on"
 
 
-def test_bare_variables_do_not_load_jinja(folder, sample):
-    folder.load(sample)
+def test_manifests_with_no_template_do_not_load_jinja(folder, sample):
+    folder.load(sample.replace("{{ env }}", "dev"))
     script = (
         "import sys, pathlib, a2a_iac.manifest.load as m; m.load_project(pathlib.Path('m'), None);"
         "sys.exit('jinja2' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def render(scope, source):
+    return scope.render(text(source, "a.yaml:1:1", templated=True)).value
+
+
+PIECES = ["a", " ", "\n", "}}", "'", "{{ x }}", "{{- x -}}", "{{ '}}' ~ x }}", "{{ {'a': {'b': x}}.a.b }}"]
+PIECES += ["{# {{ #}", "{#- c -#}", "{% raw %} {{ {% endraw -%}", "{% if x %} b{% endif %}"]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
+def test_a_scalar_rendered_in_parts_is_what_jinja_makes_of_the_whole(source):
+    expected = Environment(keep_trailing_newline=True).from_string(source).render(x="X")
+    assert render(Scope("dev", {}, {"x": "X"}), source) == expected
+
+
+def test_expressions_that_differ_only_in_their_variable_or_surroundings_are_compiled_once(monkeypatch):
+    compiled, original = [], Environment.compile
+    monkeypatch.setattr(Environment, "compile", lambda *args: compiled.append(args) or original(*args))
+    scope = Scope("dev", {}, {f"host{n}": f"h{n}" for n in range(50)})
+    for n in range(50):
+        assert render(scope, f"{{{{ env }}}}/{n}/{{{{ host{n} }}}}") == f"dev/{n}/h{n}"
+    assert len(compiled) == 1
+
+
+def test_given_variables_that_nothing_names_are_known():
+    declared = {"url": text("{{ host }}", "", templated=True)}
+    scope = Scope("dev", declared, dict.fromkeys(["host", "spare", "typo"], "a"))
+    assert render(scope, "{{ url if env == 'dev' else spare }}") == "a"
+    assert scope.unused() == ["typo"]
