@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := -e sandbox --out-dir plan_output
 
-.PHONY: demo test lint agents docs bench
+.PHONY: demo test sweep lint agents docs bench
 
 demo: .venv/installed
 	$(BIN)/a2a-iac plan $(DEMO)
@@ -12,6 +12,10 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto --dist worksteal
+
+# What `test` only samples: each write, each platform switch, the pipelines and the installation.
+sweep: .venv/installed-dev
+	$(BIN)/pytest -n auto --dist worksteal -m sweep
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

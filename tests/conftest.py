@@ -1,6 +1,9 @@
+import gc
 import os
+from functools import cache
 
 import pytest
+import typer.main
 from hypothesis import HealthCheck, settings
 
 from a2a_iac.sandbox import Sandbox
@@ -11,6 +14,19 @@ settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_repeated_start_up():
+    """The tests run thousands of commands, so what a user pays once is paid once here too."""
+    gc.freeze()  # What the imports made is never garbage.
+    gc.set_threshold(100_000)  # As the program's own `main` does.
+    with pytest.MonkeyPatch.context() as patch:
+        # Typer builds its parser from the commands' signatures on every call.
+        patch.setattr(typer.main, "get_command", cache(typer.main.get_command))
+        # Where this is set, each process that a test starts compiles the whole package.
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,6 @@
 """Promise 4: closed until ready, checked after every single write."""
 
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import pytest
 
@@ -15,6 +15,7 @@ from tests.support.records import (
     only,
     record_writes,
 )
+from tests.support.sweep import sweep
 from tests.support.wizard import hand_made_acl
 
 RULES = [
@@ -23,6 +24,7 @@ RULES = [
     {"access": "authenticated"},
     {"access": "public"},
 ]
+ONE_ROUND = list(pairwise([*RULES, RULES[0]]))
 
 
 def import_acls(site, sb):
@@ -30,7 +32,7 @@ def import_acls(site, sb):
 
 
 @pytest.mark.parametrize("elevation", [True, False])
-@pytest.mark.parametrize(("old", "new"), list(permutations(RULES, 2)))
+@pytest.mark.parametrize(("old", "new"), sweep(permutations(RULES, 2), quick=ONE_ROUND))
 def test_every_change_of_access_passes_through_nothing_wider(site, sb, old, new, elevation):
     site.environment("dev", sb, elevation=elevation)
     for rule in (old, new):

@@ -2,13 +2,14 @@
 
 import signal
 import threading
-from itertools import count
+from itertools import count, product
 
 import pytest
 
 from a2a_iac.sandbox import Fault
 from tests.support.records import closed_until_ready, contents, ledger_rows
 from tests.support.site import key_auth
+from tests.support.sweep import sweep
 
 ACCESS = {"advisor": {"itil", "catalog"}, "helper": {"catalog"}, "billing": {"authenticated", "knowledge"}}
 
@@ -36,13 +37,14 @@ def prepare(site, sb, work, ids, monkeypatch):
     site.declare(**sections)
 
 
-WORK = pytest.mark.parametrize("work", ["create", "update", "delete"])
-IDS = pytest.mark.parametrize("ids", ["kept", "ACL ids discarded", "all discarded"])
+# `step` 1 takes each write in turn. The quick sample takes every 17th.
+SAMPLE = [("create", "ACL ids discarded", 17), ("update", "all discarded", 17), ("delete", "kept", 17)]
+WHOLE = product(["create", "update", "delete"], ["kept", "ACL ids discarded", "all discarded"], [1])
+CASES = pytest.mark.parametrize(("work", "ids", "step"), sweep([*SAMPLE, *WHOLE], quick=SAMPLE))
 
 
-@WORK
-@IDS
-def test_killed_after_each_write(site, sb, work, ids, monkeypatch):
+@CASES
+def test_killed_after_each_write(site, sb, work, ids, step, monkeypatch):
     prepare(site, sb, work, ids, monkeypatch)
     # The instance as it is after a write is all that a run killed at that write leaves behind.
     moments = []
@@ -51,7 +53,7 @@ def test_killed_after_each_write(site, sb, work, ids, monkeypatch):
     sb.after_write = None
     clean, entries = contents(sb), len(ledger_rows(sb))
     assert len(moments) > 30
-    for write, moment in moments:
+    for write, moment in moments[step // 2 :: step]:
         sb.restore(moment)
         sb.advance(200)
         with closed_until_ready(sb, ACCESS):
@@ -60,14 +62,13 @@ def test_killed_after_each_write(site, sb, work, ids, monkeypatch):
         assert site.converged(), write
 
 
-@WORK
-@IDS
-def test_the_reply_to_each_write_is_lost(site, sb, work, ids, monkeypatch):
+@CASES
+def test_the_reply_to_each_write_is_lost(site, sb, work, ids, step, monkeypatch):
     prepare(site, sb, work, ids, monkeypatch)
     start, before = sb.dump(), len(sb.writes)
     site.apply("--allow-delete")
     clean, total = contents(sb), len(sb.writes) - before
-    for lost in range(total):
+    for lost in range(step // 2, total, step):
         sb.restore(start)
         numbers = count()
         sb.fault = lambda call, n=numbers, lost=lost: (
@@ -107,6 +108,7 @@ def test_a_real_process_is_stopped_in_mid_run(site, sb, number):
     assert contents(sb) == clean
 
 
+@pytest.mark.sweep
 def test_a_deletion_that_is_killed_and_then_withdrawn_leaves_every_record(site, sb):
     site.one()
     site.apply()

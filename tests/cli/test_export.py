@@ -3,12 +3,14 @@
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from a2a_iac.sandbox import Sandbox
 from tests.support.records import contents, record_writes
 from tests.support.site import Site
+from tests.support.sweep import sweep
 from tests.support.wizard import hand_made_acl, wizard
 
 
@@ -116,15 +118,19 @@ AGENT = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=20)
-@given(st.lists(AGENT, min_size=1, max_size=3, unique_by=lambda agent: agent["name"].casefold()))
-def test_any_wizard_built_agents_make_the_round_trip(agents, built):
-    with Sandbox() as sb, tempfile.TemporaryDirectory() as folder:
-        site, empty = Site(Path(folder), agents), contents(sb)
-        site.environment("dev", sb)
-        for number, agent in enumerate(built):
-            wizard(sb, agents, f"card{number}", **agent)
-        _, text = round_trip(site, sb)
-        assert "typed-in-studio" not in text
-        site.run("destroy", "--yes", "-f", "out")
-        assert contents(sb) == empty
+@pytest.mark.parametrize("examples", sweep([4, 20], quick=[4]))
+def test_any_wizard_built_agents_make_the_round_trip(agents, examples):
+    @settings(max_examples=examples)
+    @given(st.lists(AGENT, min_size=1, max_size=3, unique_by=lambda agent: agent["name"].casefold()))
+    def check(built):
+        with Sandbox() as sb, tempfile.TemporaryDirectory() as folder:
+            site, empty = Site(Path(folder), agents), contents(sb)
+            site.environment("dev", sb)
+            for number, agent in enumerate(built):
+                wizard(sb, agents, f"card{number}", **agent)
+            _, text = round_trip(site, sb)
+            assert "typed-in-studio" not in text
+            site.run("destroy", "--yes", "-f", "out")
+            assert contents(sb) == empty
+
+    check()

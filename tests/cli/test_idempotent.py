@@ -12,6 +12,7 @@ from tests.support.records import (
     ledger_rows,
     role_id,
 )
+from tests.support.sweep import sweep
 
 SWITCHES = [
     "batch=false",
@@ -52,10 +53,11 @@ SWITCHES = [
     "api_key_scope_column=none",
     "transaction_scope_in_batch=false",
 ]
+QUICK = ["batch=true", "batch=false", "discard_all_ids=true", "dictionary_readable=false"]
 ACCESS = {"advisor": {"itil"}, "billing": {"authenticated"}}
 
 
-@pytest.mark.parametrize("switch", ["batch=true", *SWITCHES])
+@pytest.mark.parametrize("switch", sweep(["batch=true", *SWITCHES], quick=QUICK))
 def test_whole_life_on_every_plausible_platform(site, sb, switch):
     sb.behaviour = Behaviour.parse([switch])
     empty, sections = contents(sb), site.everything()
@@ -78,7 +80,8 @@ def ours(sb, before):
     ]
 
 
-def test_each_deleted_row_is_made_again(site, sb):
+@pytest.mark.parametrize("step", sweep([1, 9], quick=[9]))
+def test_each_deleted_row_is_made_again(site, sb, step):
     before = {sys_id for _, sys_id in ours(sb, ())}
     site.declare(**site.everything())
     site.apply()
@@ -90,7 +93,7 @@ def test_each_deleted_row_is_made_again(site, sb):
         "sys_wdf_external_connection_mapping",
         EXTERNAL + "callback_registry",
     )
-    for table, sys_id in ours(sb, before):
+    for table, sys_id in ours(sb, before)[::step]:
         sb.restore(saved)
         if table in made or (
             table in ("sys_alias", "http_connection", "oauth_entity_profile")

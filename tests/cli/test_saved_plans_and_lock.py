@@ -8,6 +8,7 @@ import pytest
 from a2a_iac.sandbox import Fault
 from tests.support.records import LEDGER, agent_row, contents, is_active, record_writes
 from tests.support.site import Site
+from tests.support.sweep import sweep
 
 PLAN = "plan_output/dev.plan.json"
 
@@ -95,7 +96,7 @@ def test_without_a_terminal_nothing_is_asked_or_written(site, sb):
     assert not sb.writes
 
 
-@pytest.mark.parametrize("timeout", ["0", "60"])
+@pytest.mark.parametrize("timeout", sweep(["0", "60"], quick=["0"]))
 def test_of_several_applies_at_once_one_writes(site, sb, timeout):
     site.one()
     start = sb.dump()

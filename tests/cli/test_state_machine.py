@@ -1,6 +1,6 @@
 """Edits, hand edits, faults, crashes, clones and a lost ledger in any order: the promises hold.
 
-For a long run: STEPS=10000 pytest tests/cli/test_state_machine.py
+For a long run: STEPS=10000 pytest -m sweep tests/cli/test_state_machine.py
 """
 
 import os
@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
+import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
@@ -230,7 +231,8 @@ class Deployments(RuleBasedStateMachine):
         assert self.theirs.items() <= now.items()
 
 
-def test_the_promises_hold_through_any_sequence():
+@pytest.mark.parametrize("steps", [50, pytest.param(STEPS, marks=pytest.mark.sweep)])
+def test_the_promises_hold_through_any_sequence(steps):
     run_state_machine_as_test(
-        Deployments, settings=settings(max_examples=STEPS // 25, stateful_step_count=25)
+        Deployments, settings=settings(max_examples=steps // 25, stateful_step_count=25)
     )

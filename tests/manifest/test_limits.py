@@ -1,30 +1,11 @@
 """Past a limit comes a refusal. Each case runs in a process of its own, with little memory and time."""
 
-import subprocess
-import sys
-
 import pytest
 
 from a2a_iac.manifest import limits
+from tests.support.capped import capped
 
 pytest.importorskip("resource")
-
-SCRIPT = """
-import pathlib, resource
-resource.setrlimit(resource.RLIMIT_AS, (500 * 2**20,) * 2)
-from a2a_iac.findings import Refusal
-from a2a_iac.manifest.load import load_project
-try:
-    print(len(load_project(pathlib.Path("m"), None).stack.agents), "agents")
-except Refusal as refusal:
-    print(refusal)
-"""
-
-
-def capped():
-    return subprocess.run(
-        [sys.executable, "-c", SCRIPT], capture_output=True, text=True, timeout=60, check=True
-    ).stdout
 
 
 def chain(line, count):
@@ -114,4 +95,4 @@ def test_a_thousand_agents_in_one_file_are_fine(folder):
         f"    description: {'word ' * 200}"
     )
     folder.write("a.yaml", "agents:\n" + chain(agent, 1000))
-    assert capped() == "1000 agents\n"
+    assert capped() == "1000 agents"

@@ -16,6 +16,7 @@ def passed(job):
     return job
 
 
+@pytest.mark.sweep
 def test_a_change_goes_from_pull_request_to_prod(github, repo, forge, sb, prod):
     repo.commit(advisor=repo.agent(tests=[{"send": "hello", "expect": "hello"}]))
     planned = passed(github.pull_request("plan"))
@@ -61,6 +62,7 @@ def test_a_fork_is_validated_without_secrets_and_never_planned(github, repo, sb)
     assert not sb.requests
 
 
+@pytest.mark.sweep
 def test_one_comment_is_kept_up_to_date(github, repo, forge):
     quoted = "<!-- a2a-iac plan dev --> is what the bot writes"
     forge.comment(PERSON, quoted)
@@ -74,6 +76,7 @@ def test_one_comment_is_kept_up_to_date(github, repo, forge):
     assert "refused" in ours["body"]
 
 
+@pytest.mark.sweep
 def test_a_merge_of_other_manifests_is_refused_and_a_run_by_hand_recovers(github, repo, sb):
     passed(github.pull_request("plan"))
     repo.commit(advisor=repo.agent())
@@ -85,6 +88,7 @@ def test_a_merge_of_other_manifests_is_refused_and_a_run_by_hand_recovers(github
     assert is_active(sb)
 
 
+@pytest.mark.sweep
 def test_a_merge_does_only_what_was_reviewed_and_deletes_only_with_the_label(github, repo, sb, agents):
     repo.commit(advisor=repo.agent())
     passed(github.pull_request("plan"))

@@ -14,6 +14,7 @@ def codes(jobs):
     return {name: job.code for name, job in jobs.items()}
 
 
+@pytest.mark.sweep
 def test_a_change_goes_from_merge_request_to_prod(gitlab, repo, forge, sb, prod):
     forge.comment(PERSON, "<!-- a2a-iac plan dev --> is what the bot writes")
     repo.commit(advisor=repo.agent(alias="advisr"))
@@ -46,6 +47,7 @@ def test_a_fork_is_validated_without_secrets_and_never_planned(gitlab, sb):
     assert not sb.requests
 
 
+@pytest.mark.sweep
 def test_a_merge_needs_the_planned_manifests_and_deletes_only_with_the_label(gitlab, repo, sb):
     repo.commit(advisor=repo.agent())
     assert codes(gitlab.pipeline("web", TASK="apply-dev")) == {"apply-dev": 0}

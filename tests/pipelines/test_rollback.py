@@ -1,7 +1,10 @@
+import pytest
+
 from tests.pipelines.repository import SECRETS
 from tests.support.records import agent_row, contents
 
 
+@pytest.mark.sweep
 def test_reverting_a_commit_and_applying_is_a_rollback(repo, sb, monkeypatch):
     for name, value in SECRETS.items():
         monkeypatch.setenv(name, value)

@@ -16,6 +16,7 @@ def run(*command, **options):
     return done.stdout
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("route", ["wheel", "git"])
 def test_init_and_apply_work_once_installed(route, tmp_path):
     source, target, work = tmp_path / "source", tmp_path / "installed", tmp_path / "work"
