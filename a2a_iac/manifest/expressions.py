@@ -72,16 +72,16 @@ class MeteredEnvironment(ImmutableSandboxedEnvironment):
         if name not in METHODS:
             raise Mistake(f'"{name}" cannot be called here.', f"Use a filter, or {', '.join(METHODS)}.")
         self._charge_operation(name, [function.__self__, *args, *kwargs.values()])
-        return self.charged(function(*args, **kwargs))
+        return self._charged(function(*args, **kwargs))
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if not (isinstance(left, int | float) and isinstance(right, int | float)):
             self._charge_operation(operator, [right, left] if isinstance(left, int) else [left, right])
         elif operator == "**" and _size(left) * abs(right) > 1000:
             raise Exhausted
-        return self.charged(super().call_binop(context, operator, left, right))
+        return self._charged(super().call_binop(context, operator, left, right))
 
-    def charged(self, value: Any) -> Any:
+    def _charged(self, value: Any) -> Any:
         self._charge(_size(value))
         return value
 
@@ -91,7 +91,7 @@ class MeteredEnvironment(ImmutableSandboxedEnvironment):
             raise Exhausted
 
     def _operand(self, value: Any) -> Any:
-        return self.charged(self._plain(value))
+        return self._charged(self._plain(value))
 
     def _plain(self, value: Any) -> Any:
         if not isinstance(value, Node):
@@ -108,7 +108,7 @@ class MeteredEnvironment(ImmutableSandboxedEnvironment):
         def metered(*args: Any, **kwargs: Any) -> Any:
             self._charge_operation(name, [*args[skip:], *kwargs.values()])
             result = function(*args, **kwargs)
-            return self.charged(list(result) if isinstance(result, Iterator) else result)
+            return self._charged(list(result) if isinstance(result, Iterator) else result)
 
         return metered
 

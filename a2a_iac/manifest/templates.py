@@ -34,7 +34,7 @@ class _Compiled(NamedTuple):
 class Evaluator:
     def __init__(self, missing: Callable[[str], Mistake]) -> None:
         self._missing = missing
-        self._jinja = MeteredEnvironment(finalize=self._printed)
+        self._jinja = MeteredEnvironment(finalize=lambda value: as_text(_as_node(value)))
         self._by_source: dict[str, _Compiled] = {}
         self._by_tree: dict[str, Template] = {}
 
@@ -107,14 +107,11 @@ class Evaluator:
             check_growth(result.size - limits.VALUE_SIZE, source)
         return result
 
-    def _printed(self, value: Any) -> Any:
-        return self._jinja.charged(as_text(_as_node(value)))
-
 
 class _Rewriter(NodeTransformer):
     """Refuses what manifests may not use, and prepares the rest to be run on nodes.
 
-    A variable stays a node while it is only picked from or printed, so it keeps its spelling and its place.
+    A variable stays a node while it is only picked from or handed on, so it keeps its spelling and its place.
     Anything else gets it through the filter OPERAND. Variables are renamed by position, so templates that
     differ only in those names are compiled once.
     """
@@ -129,15 +126,12 @@ class _Rewriter(NodeTransformer):
             if used.name not in FILTERS:
                 hint = did_you_mean(used.name, FILTERS, f"Use one of {', '.join(FILTERS)}.")
                 raise Mistake(f'there is no filter "{used.name}" here.', hint)
-        self.generic_visit(tree)
         match tree.body:
             case [nodes.Output(nodes=[whole])]:  # Assigned and not printed, so that it keeps its type.
-                tree.body = [nodes.Assign(nodes.Name("result", "store"), whole, lineno=1)]
+                tree.body = [nodes.Assign(nodes.Name("result", "store"), self._keeping_node(whole), lineno=1)]
+            case _:
+                self.generic_visit(tree)
         return tree
-
-    def visit_Output(self, output: nodes.Output) -> nodes.Output:
-        output.nodes = [self._keeping_node(child) for child in output.nodes]
-        return output
 
     def _as_operand(self, expression: nodes.Expr) -> nodes.Expr:
         return nodes.Filter(self._keeping_node(expression), OPERAND, [], [], None, None, lineno=1)
