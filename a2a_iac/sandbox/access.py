@@ -8,12 +8,29 @@ from .schema import DICTIONARY, METADATA, Row, Table
 from .wire import Call, failed, not_authorized
 
 ACL_TABLES = ("sys_security_acl", "sys_security_acl_role")
+_ROLE_MASKS = ("sys_agent_access_role_configuration", "sys_agent_access_role_mapping")
+
+# Roles other than admin that open a family of tables.
+_WRITERS = {
+    "task": {"itil", "change_manager"},
+    "sys_connection": {"connection_admin"},
+    "discovery_credentials": {"credential_admin"},
+    "oauth_credential": {"oauth_admin"},
+}
+_READERS = {
+    "task": {"sn_change_read"},
+    "std_change_record_producer": {"itil", "change_manager", "sn_change_read"},
+    "sys_alias": {"connection_admin", "credential_admin"},
+}
 
 
-def check_table(instance: Instance, caller: Caller, table: Table) -> None:
+def check_table(instance: Instance, caller: Caller, table: Table, *, write: bool) -> None:
     behaviour = instance.behaviour
+    admitted = {"admin", *_WRITERS.get(table.family, ())}
+    if not write:
+        admitted.update(_READERS.get(table.family, ()))
     if (
-        "admin" not in caller.roles
+        not admitted & caller.roles
         or table.name in instance.restrictions.denied_tables
         or (table.name in DICTIONARY and not behaviour.dictionary_readable)
         or (table.name == "sn_aia_version" and not behaviour.version_readable)
@@ -55,6 +72,7 @@ def check_write(instance: Instance, caller: Caller, action: str, table: Table, o
     if (
         name in (METADATA, *DICTIONARY)
         or (name in ACL_TABLES and behaviour.acl_needs_elevation and not caller.elevated)
+        or (name in _ROLE_MASKS and behaviour.role_mask_needs_elevation and not caller.elevated)
         or (name == "sn_aia_version" and (action == "Insert" or not behaviour.version_writable))
         or (name.startswith("sn_aia_external_agent_") and not behaviour.external_tables_writable)
         or old.get("sys_policy") == "protected"

@@ -7,11 +7,27 @@ from .schema import DICTIONARY, Column, Row, Schema, Variant, build_schema
 from .seeds import derived_id
 from .store import Snapshot, encode
 
+PSEUDO_PREFIX = "var__m_"
+_PSEUDO_TABLES = 9400
+_PSEUDO_TARGETS = ("sys_user", "sys_alias", "sys_connection", "discovery_credentials", "sn_aia_agent")
+
 
 @lru_cache(maxsize=16)
-def build_dictionary(variant: Variant) -> Snapshot:
-    rows = [encode(row) for row in _schema_rows(build_schema(variant))]
-    return {name: tuple(row for row in rows if row[1] == name) for name in DICTIONARY}
+def build_dictionary(variant: Variant, *, defaults: bool, large: bool) -> Snapshot:
+    rows = list(_schema_rows(build_schema(variant)))
+    if not defaults:
+        rows = [row | {"default_value": ""} for row in rows]
+    if large:
+        rows += _pseudo_table_rows()
+    return {name: tuple(encode(row) for row in rows if row["sys_class_name"] == name) for name in DICTIONARY}
+
+
+def _pseudo_table_rows() -> Iterator[Row]:
+    """The variables of flows and actions are listed as the columns of tables that hold no rows."""
+    for number in range(_PSEUDO_TABLES):
+        table = f"{PSEUDO_PREFIX}sys_hub_action_input_{derived_id(str(number))}"
+        target = _PSEUDO_TARGETS[number % len(_PSEUDO_TARGETS)]
+        yield from _column_rows(table, Column("record", "reference", 32, target, (), "", frozenset()))
 
 
 def _schema_rows(schema: Schema) -> Iterator[Row]:

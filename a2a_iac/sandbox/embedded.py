@@ -1,21 +1,23 @@
 """The sandbox as its host program sees it."""
 
+import re
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from . import admin
+from . import admin, attachment_api
 from .app import build_app
 from .behaviour import Behaviour
 from .cipher import unseal
 from .gateway import Gateway
 from .instance import Instance, Restrictions
 from .records import Writer, as_text
-from .rules import RULES
+from .rules.workflows import running_steps
 from .schema import Row, Table
 from .server import LoopbackServer
 from .store import Snapshot, Store
 from .traffic import Traffic
+from .update_set_import import import_update_set
 from .wire import no_record
 
 
@@ -77,6 +79,15 @@ class Sandbox(Traffic):
         self._instance.behaviour = behaviour
 
     @property
+    def person(self) -> str:
+        """The user name that edits by hand and admin actions leave in the audit columns."""
+        return self._instance.person
+
+    @person.setter
+    def person(self, user_name: str) -> None:
+        self._instance.person = user_name
+
+    @property
     def scripts_seen(self) -> list[str]:
         """Each `javascript:` value that came in a query or a write. None is ever run."""
         return self._instance.scripts_seen
@@ -98,6 +109,11 @@ class Sandbox(Traffic):
         with self._store.transaction():
             return self._plain(self._person().update(self._row(table, sys_id), **self._text(table, values)))
 
+    def copy(self, table: str, sys_id: str, /, **values: object) -> Row:
+        """Insert a copy of the row under a new sys_id, with these values changed."""
+        row = self._plain(self._row(table, sys_id))
+        return self.insert(row.get("sys_class_name", table), **(row | {"sys_id": ""} | values))
+
     def delete(self, table: str, sys_id: str) -> None:
         with self._store.transaction():
             self._person().delete(self._row(table, sys_id))
@@ -105,11 +121,32 @@ class Sandbox(Traffic):
     def import_update_set(self, xml_text: str | bytes) -> int:
         """Returns the number of updates. Raises ValueError, and changes nothing, if one is unusable."""
         self._instance.follow_switches()
-        return admin.import_update_set(self._instance, xml_text)
+        return import_update_set(self._instance, xml_text)
 
     def verify_callback(self, url: str) -> int:
         """Press Verify URL. Raises ValueError if the registry has no such row."""
         return admin.verify_callback(self._instance, url)
+
+    def get_oauth_token(self, credential: str) -> int:
+        """Press Get OAuth Token on the credentials of this name or sys_id. Raises ValueError if none can."""
+        return admin.get_oauth_token(self._instance, credential)
+
+    def approve_change(self, number: str, *, starts_in: int = 0, lasts: int = admin.WINDOW_SECONDS) -> None:
+        """Approve it and move it to Implement, with a window in seconds. Raises ValueError if unknown."""
+        admin.approve_change(self._instance, number, starts_in, lasts)
+
+    def attachment(self, sys_id: str) -> bytes:
+        return attachment_api.content(self._row(attachment_api.TABLE, sys_id))
+
+    def running_steps(self, workflow_id: str) -> str | None:
+        """The steps that a run of this workflow would follow, or None if it is off."""
+        return running_steps(self._instance, self._row("sn_aia_usecase", workflow_id))
+
+    def add_column(self, table: str, column: str, spec: str = "string") -> None:
+        """Add a customer's column, for this process. `spec` is written as in schema.yaml."""
+        if not re.fullmatch(r"u_[a-z0-9_]+", column) or not spec.strip():
+            raise ValueError(f'a custom column needs a type and a name such as u_owner, not "{column}"')
+        self._instance.custom_columns += ((self._table(table).name, column, spec),)
 
     # The whole instance
 
@@ -154,6 +191,9 @@ class Sandbox(Traffic):
     def deny_table(self, table: str) -> None:
         self._instance.restrictions.denied_tables.add(self._table(table).name)
 
+    def refuse_filters(self, table: str) -> None:
+        self._instance.restrictions.unfilterable_tables.add(self._table(table).name)
+
     def remove_column(self, table: str, column: str) -> None:
         self._instance.lengths += ((self._table(table, column).name, column, None),)
 
@@ -161,12 +201,12 @@ class Sandbox(Traffic):
         self._instance.lengths += ((self._table(table, column).name, column, length),)
 
     def lift_restrictions(self) -> None:
-        """Undo the six methods above."""
+        """Undo the seven methods above."""
         self._instance.restrictions = Restrictions()
         self._instance.lengths = ()
 
     def _person(self) -> Writer:
-        return Writer(self._instance, RULES, admin.PERSON)
+        return admin.person(self._instance)
 
     def _table(self, name: str, *columns: str) -> Table:
         self._instance.follow_switches()

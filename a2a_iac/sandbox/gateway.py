@@ -6,6 +6,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from weakref import WeakValueDictionary
 
+from . import attachment_api, change_api
 from .accounts import Caller
 from .batch_api import batch_items, batch_reply
 from .faults import Fault, Unserviced
@@ -112,6 +113,8 @@ class Gateway:
     async def _work(self, call: Call, timeline: _Timeline) -> None:
         behaviour = self.instance.behaviour
         milliseconds = behaviour.write_ms if call.is_write else behaviour.read_ms
+        if call.is_write and call.table == "sys_properties":
+            milliseconds += behaviour.property_write_ms
         timeline.at = self._workers.book(timeline.at, milliseconds / 1000)
         await sleep_until(timeline.at)
 
@@ -149,6 +152,10 @@ class Gateway:
             caller = identify(self.instance, self.tokens, self.sessions, call)
         if call.table:
             return serve_table(self.instance, caller, call)
+        if call.path.startswith(change_api.PREFIX):
+            return change_api.serve_changes(self.instance, caller, call)
+        if call.path.startswith(attachment_api.PREFIX):
+            return attachment_api.serve_attachments(self.instance, caller, call)
         if call.path == "/api/now/ui/user/current_user":
             user = {"user_name": caller.user["user_name"], "user_sys_id": caller.user["sys_id"]}
             return json_reply(200, {"result": user})

@@ -4,7 +4,7 @@ from .accounts import authorization, roles_of, usable
 from .cipher import unseal
 from .instance import Instance
 from .schema import Row
-from .tokens import Tokens
+from .tokens import Tokens, has_scope
 from .wire import Call, not_authenticated, not_authorized
 
 SCOPE = "a2aauthscope"
@@ -14,18 +14,17 @@ _ROLES = {"sn_aia.integration", "rest_service", "snc_platform_rest_api_access"}
 def admit(instance: Instance, tokens: Tokens, call: Call) -> Row:
     """The calling user. A method that the API's policy does not list is a 401, however valid it is."""
     profiles = _policy_profiles(instance)
-    scope = instance.first("sys_auth_scope", name=SCOPE)
-    scope_id = scope["sys_id"] if scope else "none"
     if token := tokens.valid(authorization(call, "bearer")):
         entity = instance.get("oauth_entity", token.entity_id)
         if not entity or entity["active"] != "true" or not any(_covers(p, entity) for p in profiles):
             raise not_authenticated()
         user_id = token.user_id
-        mapping = "oauth_entity_auth_scope_mapping"
-        in_scope = bool(instance.find(mapping, oauth_entity=entity["sys_id"], auth_scope=scope_id))
+        in_scope = has_scope(instance, token, entity, SCOPE)
     else:
         key = _api_key(instance, profiles, call)
         user_id = key["user"]
+        scope = instance.first("sys_auth_scope", name=SCOPE)
+        scope_id = scope["sys_id"] if scope else "none"
         column = instance.behaviour.api_key_scope_column
         in_scope = column not in instance.table("api_key").columns or key[column] == scope_id
 

@@ -7,9 +7,10 @@ from .behaviour import Behaviour
 from .dictionary import build_dictionary
 from .schema import DICTIONARY, Row, Table, Variant, build_schema
 from .seeds import VIRTUAL_AGENT
-from .store import Store, column_sql
+from .store import Snapshot, Store, column_sql
 from .wire import Refusal
 
+_UNFILTERABLE = ("sys_gen_ai_feature_mapping", "sys_gen_ai_strategy_mapping")
 _VIRTUAL_AGENT_NAMES = {False: "Now Assist in Virtual Agent", True: "Virtual Agent"}
 
 
@@ -21,6 +22,7 @@ class Restrictions:
     hidden_columns: set[tuple[str, str]] = field(default_factory=set)  # family, column
     dropped_writes: set[tuple[str, str]] = field(default_factory=set)  # family, column
     denied_tables: set[str] = field(default_factory=set)
+    unfilterable_tables: set[str] = field(default_factory=lambda: set(_UNFILTERABLE))
 
 
 class Instance:
@@ -29,11 +31,13 @@ class Instance:
         self.behaviour = behaviour
         self.restrictions = Restrictions()
         self.lengths: tuple[tuple[str, str, int | None], ...] = ()
+        self.custom_columns: tuple[tuple[str, str, str], ...] = ()
+        self.person = "hand"  # the user name behind edits by hand and admin actions
         self.clock_offset = 0.0
         self.scripts_seen: list[str] = []
         self.schema = self.full_schema = build_schema(Variant())
         self._variant = Variant()
-        self._published: Variant | None = None
+        self._published: Snapshot | None = None
         self._short_name: bool | None = None
         self.follow_switches()
 
@@ -46,6 +50,9 @@ class Instance:
             now.alias_description,
             now.callback_link_column,
             now.api_key_scope_column,
+            now.role_mapping_table,
+            now.sdk_lengths,
+            self.custom_columns,
             self.lengths,
         )
         self.schema = build_schema(self._variant)
@@ -58,16 +65,21 @@ class Instance:
     def now(self) -> float:
         return time.time() + self.clock_offset
 
-    def timestamp(self) -> str:
-        return time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(self.now()))
+    def timestamp(self, seconds_ahead: float = 0) -> str:
+        return time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(self.now() + seconds_ahead))
 
     def table(self, name: str) -> Table:
         schema = self.schema
         if name not in schema:
             raise Refusal(400, f"Invalid table {name}")
-        if name in DICTIONARY and self._published != self._variant:
-            self.store.replace_dictionary(build_dictionary(self._variant))
-            self._published = self._variant
+        if name in DICTIONARY:
+            now = self.behaviour
+            dictionary = build_dictionary(
+                self._variant, defaults=now.dictionary_defaults, large=now.large_dictionary
+            )
+            if dictionary is not self._published:
+                self.store.replace_dictionary(dictionary)
+                self._published = dictionary
         return schema[name]
 
     def find(self, name: str, /, **equal: str) -> list[Row]:

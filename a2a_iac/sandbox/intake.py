@@ -4,10 +4,14 @@ import json
 import re
 
 from .access import ACL_TABLES
+from .accounts import Caller
 from .instance import Instance
 from .records import as_text
 from .schema import CALLBACKS, Column, Row, Table
 from .wire import Call, Refusal, failed
+
+_SCRIPT_WRITER = "snc_required_script_writer_permission"
+_WORKFLOW_TABLES = ("sn_aia_usecase", "sn_aia_usecase_config_override", "sn_aia_team", "sn_aia_team_member")
 
 
 def sent_values(call: Call) -> Row:
@@ -18,7 +22,7 @@ def sent_values(call: Call) -> Row:
     return {k: json.dumps(v) if isinstance(v, dict | list) else as_text(v) for k, v in body.items()}
 
 
-def accepted_values(instance: Instance, table: Table, call: Call, old: Row) -> Row:
+def accepted_values(instance: Instance, caller: Caller, table: Table, call: Call, old: Row) -> Row:
     behaviour = instance.behaviour
     if not isinstance(call.json, dict | list):
         raise Refusal(400, "Exception while reading request", "The payload is not valid JSON.")
@@ -28,7 +32,7 @@ def accepted_values(instance: Instance, table: Table, call: Call, old: Row) -> R
         column = table.columns.get(name)
         if not column and behaviour.unknown_body_column == "forbid":
             raise failed(f"{table.name} has no column {name}")
-        if column and _writable(instance, table, column, old, by_display):
+        if column and _writable(instance, caller, table, column, old, by_display):
             value = _value(instance, column, text, by_display)
             if value is not None:
                 values[name] = value
@@ -47,16 +51,22 @@ def accepted_values(instance: Instance, table: Table, call: Call, old: Row) -> R
 def _keeps_id(instance: Instance, table: Table) -> bool:
     if instance.behaviour.discard_all_ids:
         return table.name == "sys_user_preference"
+    if table.name in _WORKFLOW_TABLES:
+        return not instance.behaviour.discard_workflow_ids
     return not (instance.behaviour.discard_acl_ids and table.name in ACL_TABLES)
 
 
-def _writable(instance: Instance, table: Table, column: Column, old: Row, by_display: bool) -> bool:
+def _writable(
+    instance: Instance, caller: Caller, table: Table, column: Column, old: Row, by_display: bool
+) -> bool:
     behaviour = instance.behaviour
+    # The admin role does not include this one.
+    writes_scripts = behaviour.script_writer and _SCRIPT_WRITER in caller.roles
     return not (
         "read_only" in column.flags
         or (old and "fixed" in column.flags)
         or (table.family, column.name) in instance.restrictions.dropped_writes
-        or (column.type.startswith("script") and not behaviour.script_writer)
+        or (column.type.startswith("script") and not writes_scripts)
         or (column.secret and behaviour.secret_needs_display_flag and not by_display)
         or ((table.name, column.name) == (CALLBACKS, "state") and not behaviour.callback_state_writable)
     )

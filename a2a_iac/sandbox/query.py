@@ -14,6 +14,7 @@ _TERM = re.compile(
     r"(!=|<=|>=|=|<|>|ISEMPTY|ISNOTEMPTY|INSTANCEOF|NOT IN|IN|NOT LIKE|LIKE|STARTSWITH|ENDSWITH|BETWEEN)(.*)",
     re.DOTALL,
 )
+_MATCH_OPERATORS = ("=", "!=", "IN", "NOT IN", "ISEMPTY", "ISNOTEMPTY")
 _LAST_CHARACTER = "\U0010ffff"
 
 Steps = list[tuple[Table, Column]]
@@ -44,8 +45,12 @@ def translate(instance: Instance, table: Table, query: str) -> tuple[Condition, 
     branches: list[list[list[Condition]]] = [[]]
     order = []
     invalid = False
-    for text in _split(query, instance.behaviour.caret_escape):
+    terms = _split(query, instance.behaviour.caret_escape)
+    if terms and table.name in instance.restrictions.unfilterable_tables:
+        raise _forbidden()
+    for text in terms:
         if text.startswith("ORDERBY"):
+            _check_range(instance, table)
             column = table.columns.get(text.removeprefix("ORDERBY").removeprefix("DESC"))
             if column:
                 order.append(_ordered(column) + (" DESC" if text.startswith("ORDERBYDESC") else ""))
@@ -64,6 +69,8 @@ def translate(instance: Instance, table: Table, query: str) -> tuple[Condition, 
             # The platform would run this. One that it cannot evaluate is dropped, as here.
             instance.scripts_seen.append(match[3])
         else:
+            if match[2] not in _MATCH_OPERATORS:
+                _check_range(instance, steps[-1][0])
             branches[-1][-1].append(_follow(instance, steps, match[2], match[3]))
 
     if invalid and instance.behaviour.unknown_query_column == "forbid":
@@ -73,6 +80,13 @@ def translate(instance: Instance, table: Table, query: str) -> tuple[Condition, 
     where = _join("OR", [_join("AND", [_join("OR", group) for group in branch]) for branch in branches])
     # The unary plus stops SQLite from scanning in id order when an index would serve the filter.
     return where, ", ".join(f"+{term}" for term in [*order, "sys_id"])
+
+
+def _check_range(instance: Instance, table: Table) -> None:
+    """Sorting and range operators need a query_range ACL, and admin does not override a missing one."""
+    denied = instance.behaviour.query_range_denied
+    if denied == "all" or (denied == "sn_aia" and table.name.startswith("sn_aia_")):
+        raise _forbidden()
 
 
 def _split(query: str, caret_escape: bool) -> list[str]:

@@ -37,7 +37,7 @@ class Writer:
         row = instance.full_schema[name].blank | table.defaults
         if METADATA in table.lineage:
             row["sys_scope"] = self.scope
-        row |= _stored(table, values)
+        row |= self._stored(table, values)
         row["sys_id"] = row["sys_id"] or uuid.uuid4().hex
         row |= {"sys_class_name": name, "sys_mod_count": "0"}
         row |= dict.fromkeys(("sys_created_on", "sys_updated_on"), instance.timestamp())
@@ -53,7 +53,7 @@ class Writer:
 
     def update(self, old: Row, /, **values: str) -> Row:
         table = self.instance.table(old["sys_class_name"])
-        row = old | _stored(table, values) | {"sys_id": old["sys_id"]}
+        row = old | self._stored(table, values) | {"sys_id": old["sys_id"]}
         with self.instance.store.transaction():
             self._run(self.rules.before_save, table, old, row)
             # A write that changes nothing leaves no trace, not even in the audit columns.
@@ -71,6 +71,22 @@ class Writer:
     def delete_all(self, name: str, /, **equal: str) -> None:
         for row in self.instance.find(name, **equal):
             self.delete(row)
+
+    def _stored(self, table: Table, values: Row) -> Row:
+        """Unknown columns are ignored and short ones cut text, both without a word."""
+        stored = {}
+        for name, value in values.items():
+            # A leading underscore marks a rule's own note on the row, which no API shows.
+            if name.startswith("_"):
+                stored[name] = value
+            elif column := table.columns.get(name):
+                # Above 255 the database holds large text, and the dictionary's length binds only forms.
+                cuts = column.length <= 255 or self.instance.behaviour.long_columns_cut
+                text = value[: column.length] if cuts else value
+                if column.type == "boolean":
+                    text = as_text(text.lower() in ("true", "1"))
+                stored[name] = seal(text) if column.secret else text
+        return stored
 
     def _save(self, table: Table, old: Row, row: Row) -> None:
         if METADATA in table.lineage:
@@ -95,18 +111,3 @@ def as_text(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     return "" if value is None else str(value).encode(errors="replace").decode()
-
-
-def _stored(table: Table, values: Row) -> Row:
-    """Unknown columns are ignored and long text is cut, both without a word."""
-    stored = {}
-    for name, value in values.items():
-        # A leading underscore marks a rule's own note on the row, which no API shows.
-        if name.startswith("_"):
-            stored[name] = value
-        elif column := table.columns.get(name):
-            text = value[: column.length]
-            if column.type == "boolean":
-                text = as_text(text.lower() in ("true", "1"))
-            stored[name] = seal(text) if column.secret else text
-    return stored

@@ -31,6 +31,7 @@ _DEFAULT_LENGTHS = {
     "url": 1024,
     "json": 1_000_000,
 }
+_SDK_LENGTHS = {"json": 4000, "password2": 255, "translated_text": 40}
 
 
 @dataclass(frozen=True)
@@ -86,30 +87,38 @@ class Variant:
     alias_description: bool = True
     callback_link_column: str = ""
     api_key_scope_column: str = ""
+    role_mapping_table: bool = True
+    sdk_lengths: bool = False
+    custom_columns: tuple[tuple[str, str, str], ...] = ()  # table, name, and a spec as in schema.yaml
     lengths: tuple[tuple[str, str, int | None], ...] = ()  # a length of None removes the column
 
 
-def read_data_file(name: str) -> Any:
+def read_data_file(name: str) -> list[Any]:
+    """Its YAML documents."""
     loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    return yaml.load(Path(__file__).with_name(name).read_bytes(), Loader=loader)
+    return list(yaml.load_all(Path(__file__).with_name(name).read_bytes(), Loader=loader))
 
 
 @lru_cache(maxsize=32)
 def build_schema(variant: Variant) -> Schema:
-    parents, declared = _declared()
+    parents, declared = _declared(variant.sdk_lengths)
     own = {
         table: {name: c for name, c in columns.items() if variant.later_release or "later" not in c.flags}
         for table, columns in declared.items()
     }
     if not variant.alias_description:
         del own["sys_alias"]["description"]
+    if not variant.role_mapping_table:
+        del own["sys_agent_access_role_mapping"]
+    for table, name, spec in variant.custom_columns:
+        own[table][name] = _column(name, spec, variant.sdk_lengths)
     # These two columns exist on the platform, but their names are not published.
     for table, name, target in (
         (CALLBACKS, variant.callback_link_column, "sys_alias"),
         ("api_key", variant.api_key_scope_column, "sys_auth_scope"),
     ):
         if name and name != "none" and re.fullmatch(r"[a-z0-9_]+", name):
-            own[table].setdefault(name, _column(name, f"reference >{target}"))
+            own[table].setdefault(name, _column(name, f"reference >{target}", variant.sdk_lengths))
 
     lineages: dict[str, tuple[str, ...]] = {}
     for table in own:
@@ -135,24 +144,27 @@ def build_schema(variant: Variant) -> Schema:
 
 
 @cache
-def _declared() -> tuple[dict[str, str], dict[str, dict[str, Column]]]:
-    tables: dict[str, dict[str, str]] = read_data_file("schema.yaml")
+def _declared(sdk_lengths: bool) -> tuple[dict[str, str], dict[str, dict[str, Column]]]:
+    tables: dict[str, dict[str, str]] = read_data_file("schema.yaml")[0]
     parents = {table: specs.pop("extends") for table, specs in tables.items() if "extends" in specs}
     for table, specs in tables.items():
         if table not in parents:
             specs.update(_SYSTEM_COLUMNS)
             if table in parents.values():
                 specs["sys_class_name"] = "sys_class_name 80 read_only"
-    return parents, {t: {name: _column(name, s) for name, s in specs.items()} for t, specs in tables.items()}
+    return parents, {
+        t: {name: _column(name, s, sdk_lengths) for name, s in specs.items()} for t, specs in tables.items()
+    }
 
 
 @cache
-def _column(name: str, spec: str) -> Column:
+def _column(name: str, spec: str, sdk_lengths: bool) -> Column:
     kind, *words = spec.split()
+    lengths = _DEFAULT_LENGTHS | _SDK_LENGTHS if sdk_lengths else _DEFAULT_LENGTHS
     return Column(
         name,
         kind,
-        length=next((int(word) for word in words if word.isdigit()), _DEFAULT_LENGTHS.get(kind, 255)),
+        length=next((int(word) for word in words if word.isdigit()), lengths.get(kind, 255)),
         reference=next((word[1:] for word in words if word[0] == ">"), ""),
         choices=tuple(choice for word in words if "|" in word for choice in word.split("|") if choice),
         default=next((word[1:] for word in words if word[0] == "="), ""),

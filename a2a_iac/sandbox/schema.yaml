@@ -61,10 +61,30 @@ sys_user:
   locked_out: boolean
   password_needs_reset: boolean
   web_service_access_only: boolean
+  identity_type: string 40
+sys_user_group: {name: string 80, active: boolean =true}
+sys_user_grmember: {user: reference >sys_user, group: reference >sys_user_group}
 sys_user_role: {extends: sys_metadata, name: string 100, description: string 1000}
 sys_user_has_role: {user: reference >sys_user, role: reference >sys_user_role}
 sys_user_preference: {name: string, value: string 65000, user: reference >sys_user, system: boolean}
 sys_hub_flow: {extends: sys_metadata, name: string, internal_name: string, type: string 40}
+sys_script_include: {extends: sys_metadata, name: string 100, script: script, active: boolean =true}
+sys_attachment:
+  table_name: table_name
+  table_sys_id: string 32
+  file_name: string
+  content_type: string
+  size_bytes: integer
+sys_update_set: {name: string 80, application: reference >sys_scope =global, state: string 40}
+sys_update_xml:
+  name: string
+  action: string 40
+  target_name: string
+  category: string 40 =customer
+  application: reference >sys_scope
+  update_set: reference >sys_update_set
+  sys_recorded_at: string 40
+  payload: string 65000
 
 # Access control
 sys_security_type: {extends: sys_metadata, name: string 100}
@@ -132,7 +152,7 @@ sys_connection:
   connection_retries: integer =0
   use_mid: boolean
   is_internal: boolean
-  mid_selection: string 40 =auto_select
+  mid_selection: string 40 auto_select|specific_mid_server|specific_mid_cluster =auto_select
   mid_server: reference >ecc_agent
   mid_cluster: reference >ecc_agent_cluster
   capabilities: glide_list
@@ -144,8 +164,32 @@ http_connection:
   url_builder: boolean
   base_path: string 1024
   mutual_auth: boolean
-  protocol_profile: reference
+  protocol_profile: reference >sys_protocol_profile
   mid_protocol_profile: reference
+ecc_agent: {name: string}
+ecc_agent_cluster: {name: string}
+sys_protocol_profile: {protocol: string 40, default_port: integer, keystore: reference >sys_certificate}
+sys_retry_policy:
+  extends: sys_metadata
+  name: string 40
+  connection_type: string 40 =http_retry_conditions
+  retry_strategy: choice fixed_time_interval|exponential_backoff|retry_after
+  count: integer
+  interval: integer
+  max_elapsed_time: integer
+  condition: conditions
+  restrict_to: string
+sys_outbound_http_log:
+  method: string 40
+  url: url
+  hostname: string
+  response_status: integer
+  response_time: integer
+  source_table: table_name
+  source_record: document_id
+  mid_server: string
+  log_level: string 40
+  request_headers: string 4000
 sys_wdf_external_connection_mapping: {asset_id: document_id, table_name: table_name}
 discovery_credentials:
   name: string
@@ -159,6 +203,7 @@ discovery_credentials:
   lookup_key: string 40 =credential_id
   credential_store_type: string 40 =other
   use_high_security: boolean
+  mid_list: glide_list
 basic_auth_credentials: {extends: discovery_credentials, user_name: string, password: password2}
 api_key_credentials:
   extends: discovery_credentials
@@ -181,6 +226,7 @@ oauth_entity:
   active: boolean =true
   default_grant_type: >-
     choice 100 client_credentials|authorization_code|password|urn:ietf:params:oauth:grant-type:token-exchange
+    urn:ietf:params:oauth:grant-type:jwt-bearer|urn:ietf:params:oauth:grant-type:saml2-bearer
   inbound_grant_type: choice not_applicable|client_credential|authz_code|multiple
   send_client_credentials_as: >-
     choice request_body_parameter|basic_authorization_header|private_key_jwt_with_client_id
@@ -194,7 +240,7 @@ oauth_entity:
   user: reference >sys_user
   token_format: string 40 =opaque
   sub_claim: string 40 =sys_id
-  scope_restriction_status: choice unrestricted|useraccount|restricted
+  scope_restriction_status: choice unrestricted|useraccount|restricted =unrestricted
   client_type: string 40
   access: string 40 =public
   code_challenge_method: string 40 =S256
@@ -202,14 +248,19 @@ oauth_entity:
   use_pkce: boolean
   use_mutual_auth: boolean
   oauth_api_script: reference >sys_script_include
+  jwt_provider: reference >jwt_provider
 oauth_entity_profile:
   extends: sys_metadata
   name: string 300
   grant_type: >-
     choice 100 client_credentials|authorization_code|password|urn:ietf:params:oauth:grant-type:token-exchange
+    urn:ietf:params:oauth:grant-type:jwt-bearer|urn:ietf:params:oauth:grant-type:saml2-bearer
   default: boolean
   oauth_entity: reference >oauth_entity
-  jwt_provider: reference
+  jwt_provider: reference >jwt_provider
+  audience: string
+  token_source: string 40
+  requested_token_type: string
   oauth_resources: glide_list
   saml2_assertion_producer: reference
 oauth_entity_scope:
@@ -222,6 +273,39 @@ oauth_entity_profile_scope:
   extends: sys_metadata
   oauth_entity_profile: reference >oauth_entity_profile
   oauth_entity_scope: reference >oauth_entity_scope
+oauth_requestor_profile: {requestor_id: string}
+oauth_credential:
+  oauth_requestor_profile: reference >oauth_requestor_profile
+  type: string 40
+  expires: glide_date_time
+  token: password2
+sys_certificate:
+  name: string mandatory
+  active: boolean =true
+  type: string 40
+  key_store_password: password2
+  expires: glide_date_time
+jwt_keystore_aliases:
+  extends: sys_metadata
+  name: string
+  active: boolean =true
+  signing_keystore: reference >sys_certificate
+  signing_key_password: password2
+  signing_algorithm: string 40
+  kid: string
+  certificate_thumbprint: string
+  expiry: glide_date_time
+jwt_provider:
+  extends: sys_metadata
+  name: string
+  jwt_keystore_alias: reference >jwt_keystore_aliases
+  expiry_interval: integer
+jwt_claim_validation:
+  jwt_provider: reference >jwt_provider
+  name: string
+  claim_value: string
+  claim_value_type: string 40 =string
+  is_standard_claim: boolean
 
 # External agents
 sn_aia_external_agent_protocol: {name: string, version: string 40, active: boolean =true, description: string 4000}
@@ -317,6 +401,7 @@ sn_aia_agent_config:
   doc_url: url
   icon_url: url
   sys_overrides: reference >sn_aia_agent_config
+  sys_domain: domain_id =global
   current_version: reference >sn_aia_version later
   specialist_enabled: boolean later
   agent_descriptor: choice require_caller_id|created_by_ai_agent_advisor|created_by_build_agent later
@@ -329,6 +414,7 @@ sn_aia_version:
   state: choice draft|committed|published|withdrawn
   instructions: string 8000
   condition: conditions
+  sys_domain: domain_id =global
   applicability_script: script later
   base_version: reference >sn_aia_version later
   change_description: string 4000 later
@@ -337,8 +423,8 @@ sn_aia_version:
   snapshot: json later
 sn_aia_execution_plan:
   agent: reference >sn_aia_agent
-  usecase: reference
-  team: reference
+  usecase: reference >sn_aia_usecase
+  team: reference >sn_aia_team
   conversation: reference
   state: choice queued|ready|in_progress|wrap_up|completed|terminated|abandoned|deleted
   state_reason: "choice security_violation|planning_failed|execution_failed|no_activity|\
@@ -369,6 +455,78 @@ sn_aia_execution_task:
   end_time: glide_date_time
   execution_time_ms: integer
 
+# Workflows
+sn_aia_team: {extends: sys_metadata, name: string, description: string 4000, sys_domain: domain_id =global}
+sn_aia_team_member:
+  extends: sys_metadata
+  team: reference >sn_aia_team
+  agent: reference >sn_aia_agent
+  memory_scope: string 40 =global
+  sys_domain: domain_id =global
+sn_aia_usecase:
+  extends: sys_metadata
+  name: string mandatory
+  description: string 4000 mandatory
+  internal_name: string 512
+  team: reference >sn_aia_team
+  base_plan: string 8000
+  strategy: reference >sn_aia_strategy
+  execution_mode: choice copilot|autopilot =copilot
+  record_type: choice custom|template|aia_internal =custom
+  applicability_script: script
+  context_processing_script: script
+  condition: conditions
+  parent: reference >sn_aia_usecase
+  source_id: reference >sn_aia_usecase
+  advanced_mode: boolean
+  sys_domain: domain_id =global
+sn_aia_usecase_config_override:
+  extends: sys_metadata
+  usecase_configuration: reference >sn_aia_usecase
+  active: boolean =true
+  run_as_user: reference >sys_user
+  sys_overrides: reference >sn_aia_usecase_config_override
+  sys_domain: domain_id =global
+sn_aia_trigger_configuration:
+  extends: sys_metadata
+  name: string mandatory
+  internal_name: string 512
+  description: string 4000
+  active: boolean
+  usecase: reference >sn_aia_usecase
+  target_table: table_name mandatory
+  condition: conditions mandatory
+  objective_template: string 4000 mandatory
+  channel: reference >sys_cs_channel mandatory
+  trigger_flow_definition_type: >-
+    choice record_create|record_update|record_create_or_update|email|scheduled|daily|weekly|monthly|ui_action
+  trigger_flow: reference >sys_hub_flow
+  run_as: string 80
+  run_as_user: reference >sys_user
+  run_as_script: script
+  show_notifications: boolean
+  enable_discovery: boolean
+  portal: reference
+  profile: reference
+  notification_script: script
+  business_rule: reference
+  trigger_strategy: string 40
+  run_time: glide_date_time
+  run_dayofweek: integer
+  run_dayofmonth: integer
+  run_period: glide_date_time
+  run_start: glide_date_time
+  sys_overrides: reference >sn_aia_trigger_configuration
+  sys_domain: domain_id =global
+sn_aia_trigger_agent_usecase_m2m:
+  extends: sys_metadata
+  trigger_configuration: reference >sn_aia_trigger_configuration
+  related_resource_table: table_name
+  related_resource_record: document_id
+  active: boolean
+  objective_template: string 4000
+  sys_domain: domain_id =global
+
 # Display channels
 sn_aia_skill_metadata:
   extends: sys_metadata
@@ -391,6 +549,9 @@ sys_gen_ai_skill_config:
   visible: boolean
   discoverable: boolean
   use_knowledge_graph: boolean
+# These two refuse every filter. Their columns are not published.
+sys_gen_ai_feature_mapping: {extends: sys_metadata}
+sys_gen_ai_strategy_mapping: {extends: sys_metadata}
 sys_cs_context_profile: {extends: sys_metadata, name: string, active: boolean =true, order: integer =100}
 sys_cs_context_profile_skill:
   extends: sys_metadata
@@ -473,3 +634,32 @@ sys_cors_rule:
   delete: boolean
   access_control_allow_headers: string 1000
   max_age: integer
+
+# Change requests
+task:
+  number: string 40
+  state: integer =-5
+  approval: string 40
+  short_description: string 160
+  description: string 4000
+  correlation_id: string 100
+  assignment_group: reference >sys_user_group
+  work_start: glide_date_time
+  work_end: glide_date_time
+  work_notes: journal_input 4000
+  close_notes: string 4000
+change_request:
+  extends: task
+  type: string 40 =normal
+  chg_model: reference
+  start_date: glide_date_time
+  end_date: glide_date_time
+  on_hold: boolean
+  conflict_status: string 40
+  justification: string 4000
+  implementation_plan: string 4000
+  test_plan: string 4000
+  backout_plan: string 4000
+  close_code: choice successful|successful_issues|unsuccessful
+std_change_record_producer: {extends: sys_metadata, name: string, active: boolean =true}
+sys_journal_field: {name: table_name, element: string 80, element_id: string 32, value: string 4000}

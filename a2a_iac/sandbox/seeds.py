@@ -7,6 +7,8 @@ from .cipher import seal
 from .schema import Row, Variant, build_schema, read_data_file
 
 VIRTUAL_AGENT = "e13840cf77d53110569156391e5a99ba"
+AGENT_ACL_TYPE = "fc55e9f79f8222109570e67e8a0a1c34"
+WORKFLOW_ACL_TYPE = "d9eb25b39fc222109570e67e8a0a1c6a"
 _INSTALLED = "2026-01-01 00:00:00"
 
 
@@ -16,10 +18,15 @@ def derived_id(label: str) -> str:
 
 
 @cache
-def seed_rows() -> list[Row]:
+def seed_rows() -> list[list[Row]]:
+    """The rows that each format of the data file added, from the first on."""
+    return [_rows(document) for document in read_data_file("seeds.yaml")]
+
+
+def _rows(document: dict[str, dict[str, Row]]) -> list[Row]:
     schema = build_schema(Variant())
     rows = []
-    for name, seeds in read_data_file("seeds.yaml").items():
+    for name, seeds in document.items():
         table = schema[name]
         for sys_id, values in seeds.items():
             row = table.defaults | {"sys_class_name": name, "sys_mod_count": "0"}

@@ -1,5 +1,7 @@
 # The rows of a new instance, by table and sys_id. A key that starts with $ stands for an id derived
 # from it, and so does a value. An id written out is the one that real instances have.
+#
+# One document for each format of the data file: an older file gains the rows of the later ones.
 
 sys_scope:
   global: {name: Global, scope: global}
@@ -127,3 +129,100 @@ sys_auth_profile_mapping:
   $a2a_mapping: {api_access_policy: $a2a_policy, inbound_auth_profile: $a2a_profile, sys_scope: $sn_aia}
 sys_token_auth_parameter:
   $api_key_header: {parameter_name: x-sn-apikey, type: auth_header}
+
+--- # Format 2
+
+sys_user_role:
+  $oauth_admin: {name: oauth_admin}
+  $change_manager: {name: change_manager}
+  $sn_change_read: {name: sn_change_read}
+sys_user:
+  $ai_user: {user_name: ai_worker, name: AI Worker, identity_type: ai_agent}
+sys_user_has_role:
+  $admin_3: {user: $admin, role: $script_writer}
+  $deployer_3: {user: $deployer, role: $script_writer}
+sys_user_group:
+  $mfa_exempt: {name: MFA Exempted User Group}
+  $change_group: {name: Change Management}
+
+ecc_agent:
+  $mid_server: {name: mid-01}
+ecc_agent_cluster:
+  $mid_cluster: {name: mid-cluster}
+sys_retry_policy:
+  ef751ff07301330025d71afe2ff6a7f9: {name: Default HTTP Retry Policy}
+sys_script_include:
+  3e3a3a11c333210016194ffe5bba8f70: {name: OAuthUtil}
+  $audience_script: {name: OAuthAudience}
+sys_certificate:
+  $keystore: {name: Agent Keystore, type: key_store}
+jwt_keystore_aliases:
+  $signing_key: {name: Agent Signing Key, signing_keystore: $keystore, signing_algorithm: rsa_256}
+jwt_provider:
+  $jwt_provider: {name: Agent JWT Provider, jwt_keystore_alias: $signing_key, expiry_interval: "300"}
+
+sn_aia_strategy:
+  b264c470ff1022106c36ffffffffff67: {name: ReActive Planner, sys_scope: $sn_aia}
+sys_cs_channel:
+  b023fcb3537321106167ddeeff7b12a8: {name: Now Assist Panel}
+sn_aia_team:
+  046db51eff942210d09effffffffffdb: {name: Default VA Team, sys_scope: $sn_aia}
+  $incident_team: {name: Incident Handling, description: Takes a new incident to the right group.}
+sn_aia_team_member:
+  $incident_member: {team: $incident_team, agent: $triage}
+sn_aia_usecase:
+  $chat_workflow:
+    name: Default VA Workflow
+    internal_name: global.sn_aia.Default VA Workflow
+    description: Answers in chat.
+    team: 046db51eff942210d09effffffffffdb
+    base_plan: Hand the request to the agent that suits it.
+    strategy: b264c470ff1022106c36ffffffffff67
+    record_type: aia_internal
+    sys_scope: $sn_aia
+  $incident_workflow:
+    name: Incident Handling
+    internal_name: global.global.Incident Handling
+    description: Takes a new incident to the right group.
+    team: $incident_team
+    base_plan: Ask Incident Triage to categorise the incident.
+    strategy: b264c470ff1022106c36ffffffffff67
+sn_aia_usecase_config_override:
+  $chat_override: {usecase_configuration: $chat_workflow, sys_scope: $sn_aia}
+  $incident_override: {usecase_configuration: $incident_workflow, run_as_user: $ai_user}
+sn_aia_version:
+  $chat_version:
+    target_table: sn_aia_usecase
+    target_id: $chat_workflow
+    version_name: V1
+    version_number: "1"
+    state: published
+    instructions: Hand the request to the agent that suits it.
+    sys_scope: $sn_aia
+  $incident_version:
+    target_table: sn_aia_usecase
+    target_id: $incident_workflow
+    version_name: V1
+    version_number: "1"
+    state: published
+    instructions: Ask Incident Triage to categorise the incident.
+sys_security_type:
+  d9eb25b39fc222109570e67e8a0a1c6a: {name: gen_ai_workflow}
+sys_security_acl:
+  $chat_acl:
+    name: global.sn_aia.Default VA Workflow
+    type: d9eb25b39fc222109570e67e8a0a1c6a
+    operation: execute
+    local_or_existing: Existing
+    security_attribute: 239bdf0c47d23110ba46ff58936d4330
+    sys_scope: $sn_aia
+  $incident_acl:
+    name: global.global.Incident Handling
+    type: d9eb25b39fc222109570e67e8a0a1c6a
+    operation: execute
+    local_or_existing: Existing
+sys_security_acl_role:
+  $incident_acl_role: {sys_security_acl: $incident_acl, sys_user_role: $itil}
+
+std_change_record_producer:
+  $change_template: {name: Deploy AI agents}

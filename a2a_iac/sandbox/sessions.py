@@ -69,7 +69,7 @@ class Sessions:
             wanted = str(call.json.get("roles", "")).split(",") if isinstance(call.json, dict) else []
             if _ROLE in wanted and _ROLE not in caller.roles:
                 raise not_authorized(f"The user does not hold {_ROLE}")
-            session.elevated = _ROLE in wanted and self._instance.behaviour.elevation == "works"
+            session.elevated = _ROLE in wanted and self._instance.behaviour.elevation != "refused"
         available = [{"name": _ROLE, "description": "May change access controls"}]
         result = {
             "roles": available if _ROLE in caller.roles else [],
@@ -82,11 +82,15 @@ class Sessions:
         user = user_with_password(self._instance, form.get("user_name", ""), form.get("user_password", ""))
         if not user or user["web_service_access_only"] == "true":
             return json_reply(200, {"status": "error", "message": "User name or password invalid"})
-        if self._instance.behaviour.elevation == "mfa":
+        if self._instance.behaviour.elevation == "mfa" and not self._exempt_from_mfa(user["sys_id"]):
             return json_reply(200, {"status": "mfa_code_required"})
         identifier = secrets.token_hex(16)
         self._open[identifier] = Session(user["sys_id"], self._instance.now())
         return json_reply(200, {"status": "success"}, session_cookie(identifier))
+
+    def _exempt_from_mfa(self, user_id: str) -> bool:
+        groups = self._instance.find("sys_user_group", name="MFA Exempted User Group")
+        return any(self._instance.find("sys_user_grmember", user=user_id, group=g["sys_id"]) for g in groups)
 
     def _by_cookie(self, call: Call) -> Session | None:
         session, now = self._open.get(session_id(call)), self._instance.now()

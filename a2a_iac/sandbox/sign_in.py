@@ -3,8 +3,8 @@
 from .accounts import Caller, authorization, basic_credentials, roles_of, usable, user_with_password
 from .instance import Instance
 from .sessions import Sessions
-from .tokens import SECRET, Tokens
-from .wire import Call, not_authenticated
+from .tokens import SECRET, Token, Tokens, has_scope
+from .wire import Call, not_authenticated, not_authorized
 
 
 def identify(instance: Instance, tokens: Tokens, sessions: Sessions, call: Call) -> Caller:
@@ -16,6 +16,7 @@ def identify(instance: Instance, tokens: Tokens, sessions: Sessions, call: Call)
     elif SECRET in (bearer, call.headers.get("x-sn-apikey")):
         user = instance.first("sys_user", user_name="admin")
     elif token := tokens.valid(bearer):
+        _check_client(instance, token)
         user = instance.get("sys_user", token.user_id)
     else:
         user, by_password = user_with_password(instance, *basic_credentials(call)), True
@@ -28,3 +29,16 @@ def identify(instance: Instance, tokens: Tokens, sessions: Sessions, call: Call)
         # The same answer as for a wrong password.
         raise not_authenticated()
     return Caller(user, roles, elevated=bool(session and session.elevated))
+
+
+def _check_client(instance: Instance, token: Token) -> None:
+    """The platform's own APIs have no auth scope, so a client that is limited to its scopes is shut out."""
+    restricted = instance.behaviour.deploy_client_restricted
+    if token.entity_id:
+        entity = instance.get("oauth_entity", token.entity_id)
+        if not entity or entity["active"] != "true":
+            raise not_authenticated()
+        limited = entity["scope_restriction_status"] == "restricted"
+        restricted = limited and not has_scope(instance, token, entity, "useraccount")
+    if restricted:
+        raise not_authorized("Access to unscoped api is not allowed")

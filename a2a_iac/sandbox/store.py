@@ -1,7 +1,8 @@
 """Rows in SQLite. Nothing is cached, so several processes can serve one file.
 
 Each family of tables is one SQLite table of (sys_id, class, data), where data is a JSON object of the
-row's non-empty columns. A change to `schema.yaml` therefore needs no migration.
+row's non-empty columns. A change to `schema.yaml` therefore needs no migration; new seeds
+need a new format.
 """
 
 import json
@@ -11,12 +12,13 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
+from itertools import chain
 from pathlib import Path
 
 from .schema import DICTIONARY, METADATA, Column, Row, Table, Variant, build_schema
 from .seeds import seed_rows
 
-FORMAT = 1
+FORMAT = 2
 _BUSY_SECONDS = 30
 _SHAPE = "(sys_id TEXT PRIMARY KEY COLLATE NOCASE, class TEXT NOT NULL, data TEXT NOT NULL)"
 
@@ -41,14 +43,17 @@ def _families() -> list[str]:
 
 
 def _install(db: sqlite3.Connection) -> None:
-    """Add the tables that the database lacks and, if it is new, the seeds."""
+    """Add the tables that the database lacks, and the seeds of the formats after its own."""
     tables = build_schema(Variant())
     for family in _families():
         db.execute(f"CREATE TABLE IF NOT EXISTS {family} {_SHAPE}")
     # Asked under the write lock: another process may have been first.
-    if not db.execute("PRAGMA user_version").fetchone()[0]:
-        for row in seed_rows():
-            db.execute(f"INSERT INTO {tables[row['sys_class_name']].family} VALUES (?, ?, ?)", encode(row))
+    version = db.execute("PRAGMA user_version").fetchone()[0]
+    if version < FORMAT:
+        for row in chain.from_iterable(seed_rows()[version:]):
+            # Someone may have made a row with a stock id by hand. Theirs stays.
+            family = tables[row["sys_class_name"]].family
+            db.execute(f"INSERT OR IGNORE INTO {family} VALUES (?, ?, ?)", encode(row))
         db.execute(f"PRAGMA user_version = {FORMAT}")
 
 

@@ -6,6 +6,7 @@ from urllib.parse import quote, urlencode
 
 from .access import check_table, check_write, transaction_scope, visibility
 from .accounts import Caller
+from .dictionary import PSEUDO_PREFIX
 from .instance import Instance
 from .intake import accepted_values
 from .query import translate
@@ -20,13 +21,20 @@ _DEFAULT_LIMIT = 10_000
 
 def serve_table(instance: Instance, caller: Caller, call: Call) -> Reply:
     _check_headers(instance, call)
+    if (
+        call.table.startswith(PSEUDO_PREFIX)
+        and call.method == "GET"
+        and instance.behaviour.pseudo_tables_readable
+    ):
+        return json_reply(200, {"result": []}, {"X-Total-Count": "0"})
     table = instance.table(call.table)
-    check_table(instance, caller, table)
+    check_table(instance, caller, table, write=call.is_write)
     match call.method, bool(call.sys_id):
         case "GET", False:
-            return _list(instance, caller, table, call)
+            rows, headers = page_of_rows(instance, caller, table, call)
+            return json_reply(200, {"result": render(instance, caller, table, call, rows)}, headers)
         case "GET", True:
-            row = _readable(instance, caller, table, call.sys_id)
+            row = readable(instance, caller, table, call.sys_id)
             return json_reply(200, {"result": render(instance, caller, table, call, [row])[0]})
         case ("POST", False) | ("PUT" | "PATCH" | "DELETE", True):
             with instance.store.transaction():
@@ -48,14 +56,17 @@ def _check_headers(instance: Instance, call: Call) -> None:
         raise Refusal(415, "Unsupported Media Type", "The sandbox reads JSON only")
 
 
-def _readable(instance: Instance, caller: Caller, table: Table, sys_id: str) -> Row:
+def readable(instance: Instance, caller: Caller, table: Table, sys_id: str) -> Row:
     row = instance.get(table.name, sys_id)
     if not row or not visibility(instance, caller, table)(row):
         raise no_record()
     return row
 
 
-def _list(instance: Instance, caller: Caller, table: Table, call: Call) -> Reply:
+def page_of_rows(
+    instance: Instance, caller: Caller, table: Table, call: Call
+) -> tuple[list[Row], dict[str, str]]:
+    """The rows that a list call asks for, and the headers that say where they stand among all."""
     limit, offset = _number(call, "sysparm_limit", _DEFAULT_LIMIT, 1), _number(call, "sysparm_offset", 0, 0)
     # A misspelt parameter is ignored, so the whole table matches.
     pairs = "^".join(f"{name}={value}" for name, value in call.params.items() if name in table.columns)
@@ -73,7 +84,7 @@ def _list(instance: Instance, caller: Caller, table: Table, call: Call) -> Reply
     headers = {} if call.flag("sysparm_no_count") else {"X-Total-Count": str(total)}
     if total > limit and not call.flag("sysparm_suppress_pagination_header"):
         headers["Link"] = _links(call, limit, offset, total)
-    return json_reply(200, {"result": render(instance, caller, table, call, rows)}, headers)
+    return rows, headers
 
 
 def _number(call: Call, parameter: str, default: int, least: int) -> int:
@@ -97,7 +108,7 @@ def _links(call: Call, limit: int, offset: int, total: int) -> str:
 
 
 def _write(instance: Instance, caller: Caller, table: Table, call: Call) -> Reply:
-    old = _readable(instance, caller, table, call.sys_id) if call.sys_id else {}
+    old = readable(instance, caller, table, call.sys_id) if call.sys_id else {}
     scope = transaction_scope(instance, caller, call)
     action = {"POST": "Insert", "DELETE": "Delete"}.get(call.method, "Update")
     check_write(instance, caller, action, table, old, scope)
@@ -107,7 +118,7 @@ def _write(instance: Instance, caller: Caller, table: Table, call: Call) -> Repl
         return Reply(204)
 
     # PUT merges, exactly as PATCH does.
-    values = accepted_values(instance, table, call, old)
+    values = accepted_values(instance, caller, table, call, old)
     row = writer.update(old, **values) if old else writer.insert(table.name, **values)
     headers = {} if old else {"Location": f"{call.origin}/api/now/table/{table.name}/{quote(row['sys_id'])}"}
     status = 200 if old else 201

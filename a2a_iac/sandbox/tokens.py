@@ -20,6 +20,7 @@ _GRANT_PROPERTY = "glide.oauth.inbound.client.credential.grant_type.enabled"
 class Token:
     user_id: str
     entity_id: str  # empty for the built-in client
+    asked: frozenset[str]  # the scopes named in the request
     expires: float
 
 
@@ -60,18 +61,33 @@ class Tokens:
             return json_reply(400, dict.fromkeys(("error", "error_description"), "unsupported_grant_type"))
         if not user or not usable(user):
             return _denied()
-        return self._issue(user["sys_id"], entity["sys_id"] if entity else "")
+        return self._issue(
+            user["sys_id"], entity["sys_id"] if entity else "", frozenset(form.get("scope", "").split())
+        )
 
-    def _issue(self, user_id: str, entity_id: str) -> Reply:
+    def _issue(self, user_id: str, entity_id: str, asked: frozenset[str]) -> Reply:
         behaviour, now = self._instance.behaviour, self._instance.now()
         issued = self._issued = {text: token for text, token in self._issued.items() if token.expires > now}
-        same = (text for text, t in issued.items() if (t.user_id, t.entity_id) == (user_id, entity_id))
+        same = (
+            text
+            for text, t in issued.items()
+            if (t.user_id, t.entity_id, t.asked) == (user_id, entity_id, asked)
+        )
         text = next(same, "") if behaviour.token_reused else ""
         if not text:
             text = secrets.token_urlsafe(48)
-            issued[text] = Token(user_id, entity_id, now + behaviour.token_seconds)
+            issued[text] = Token(user_id, entity_id, asked, now + behaviour.token_seconds)
         seconds = round(issued[text].expires - now)
         return json_reply(200, {"access_token": text, "token_type": "Bearer", "expires_in": seconds})
+
+
+def has_scope(instance: Instance, token: Token, entity: Row, name: str) -> bool:
+    restricted = entity["scope_restriction_status"] == "restricted"
+    if restricted and instance.behaviour.scope_must_be_asked and name not in token.asked:
+        return False
+    mapping = "oauth_entity_auth_scope_mapping"
+    scopes = instance.find("sys_auth_scope", name=name)
+    return any(instance.find(mapping, oauth_entity=entity["sys_id"], auth_scope=s["sys_id"]) for s in scopes)
 
 
 def _denied() -> Reply:

@@ -7,13 +7,10 @@ import pytest
 from a2a.compat.v0_3.types import AgentCard
 
 from a2a_iac.sandbox.push import is_loopback
+from tests.sandbox.rows import id_of
 
 CALLBACKS = "sn_aia_external_agent_callback_registry"
 GRANT = "glide.oauth.inbound.client.credential.grant_type.enabled"
-
-
-def id_of(sb, table, **equal):
-    return sb.rows(table, **equal)[0]["sys_id"]
 
 
 def change(sb, table, where, **values):
@@ -145,3 +142,67 @@ def test_only_loopback_counts_as_loopback():
         "http://[",
     ]
     assert not any(map(is_loopback, others))
+
+
+def bearer(rest, **form):
+    form |= {"grant_type": "client_credentials", "client_id": "copilot", "client_secret": "s"}
+    token = rest.send("POST", "/oauth_token.do", {}, data=form).json()["access_token"]
+    return {"Authorization": f"Bearer {token}"}
+
+
+def test_a_client_reaches_the_table_api_unless_it_is_restricted(sb, rest, send):
+    headers = bearer(rest)
+
+    def read(table="change_request"):
+        return rest.send("GET", f"/api/now/table/{table}", headers)
+
+    assert read().json()["error"]["detail"] == "Failed API level ACL Validation"
+    user = id_of(sb, "sys_user", user_name="svc_a2a")
+    sb.insert("sys_user_has_role", user=user, role=id_of(sb, "sys_user_role", name="itil"))
+    assert (read().status_code, read("sys_user").status_code) == (200, 403)
+
+    change(
+        sb,
+        "oauth_entity",
+        {"scope_restriction_status": "unrestricted"},
+        scope_restriction_status="restricted",
+    )
+    assert (read().status_code, read().json()["error"]["detail"]) == (
+        403,
+        "Access to unscoped api is not allowed",
+    )
+    assert send(headers).status_code == 200
+    scope = id_of(sb, "sys_auth_scope", name="useraccount")
+    sb.insert("oauth_entity_auth_scope_mapping", oauth_entity=id_of(sb, "oauth_entity"), auth_scope=scope)
+    assert read().status_code == 200
+    change(sb, "oauth_entity", {}, active=False)
+    assert read().status_code == send(headers).status_code == send().status_code == 401
+
+
+def test_a_restricted_client_may_have_to_ask_for_its_scope(sb, rest, send):
+    sb.behaviour.scope_must_be_asked = True
+    assert send().status_code == 200
+    change(sb, "oauth_entity", {}, scope_restriction_status="restricted")
+    assert send().status_code == 403
+    assert send(bearer(rest, scope="a2aauthscope")).status_code == 200
+
+
+def test_an_inactive_key_or_profile_is_refused(sb, send):
+    parameter = id_of(sb, "sys_token_auth_parameter")
+    allow(sb, sb.insert("http_key_auth", auth_parameter=parameter))
+    user, scope = id_of(sb, "sys_user", user_name="svc_a2a"), id_of(sb, "sys_auth_scope", name="a2aauthscope")
+    headers = {"x-sn-apikey": sb.insert("api_key", user=user, auth_scope=scope)["token"]}
+    for table in ("api_key", "http_key_auth"):
+        assert send(headers).status_code == 200
+        change(sb, table, {}, active=False)
+        assert send(headers).status_code == 401
+        change(sb, table, {}, active=True)
+
+
+def test_the_config_row_of_another_domain_keeps_an_agent_on(sb, send):
+    first = id_of(sb, "sn_aia_agent_config")
+    second = sb.copy("sn_aia_agent_config", first, sys_domain="emea", sys_overrides=first)
+    sb.update("sn_aia_agent_config", first, active=False)
+    assert send().status_code == 200
+    sb.update("sn_aia_agent_config", second["sys_id"], active=False)
+    assert send().status_code == 400

@@ -28,7 +28,7 @@ def test_a_rename_moves_what_the_switches_say(sb):
     assert sb.update("sn_aia_agent", agent["sys_id"], name="b")["internal_name"] == "global.global.a"
     sb.behaviour.rename_changes_internal_name = sb.behaviour.rename_moves_acl = True
     assert sb.update("sn_aia_agent", agent["sys_id"], name="c")["internal_name"] == "global.global.c"
-    assert sb.rows("sys_security_acl")[0]["name"] == "global.global.c"
+    assert sb.rows("sys_security_acl")[-1]["name"] == "global.global.c"
 
 
 @pytest.mark.parametrize("cascades", [False, True])
@@ -48,9 +48,17 @@ def test_an_acl_is_never_without_a_role(sb):
     sb.delete("sys_security_acl_role", sb.rows("sys_security_acl_role")[0]["sys_id"])
     assert role_names(sb, acl) == ["snc_internal"]
     sb.delete("sys_security_acl", acl["sys_id"])
-    assert not sb.rows("sys_security_acl_role")
+    assert not sb.rows("sys_security_acl_role", sys_security_acl=acl["sys_id"])
     attribute = sb.rows("sys_security_attribute")[0]["sys_id"]
-    assert role_names(sb, sb.insert("sys_security_acl", name="b", security_attribute=attribute)) == []
+    assert (
+        role_names(
+            sb,
+            sb.insert(
+                "sys_security_acl", name="b", security_attribute=attribute, local_or_existing="Existing"
+            ),
+        )
+        == []
+    )
 
 
 def test_aliases_and_connections(sb):

@@ -38,9 +38,42 @@ def test_a_stored_format_1_database_opens_with_its_data(tmp_path):
         assert sb.insert("sys_alias", name="in a table that the file lacked")
 
 
+def test_a_format_1_database_gains_the_later_seeds_once(tmp_path):
+    path = database(tmp_path / "old.db", Path(__file__).with_name("format_1.sql").read_text())
+    with Sandbox(path) as sb:
+        assert sb.rows("sn_aia_usecase", name="Default VA Workflow")
+        assert not sb.rows("sn_aia_agent"), "what the file lacks of format 1 was deleted by its owner"
+        sb.delete("ecc_agent", sb.rows("ecc_agent")[0]["sys_id"])
+    with Sandbox(path) as sb:
+        assert not sb.rows("ecc_agent")
+
+
+def test_a_stored_format_2_database_opens_with_its_data(tmp_path):
+    with Sandbox(database(tmp_path / "old.db", Path(__file__).with_name("format_2.sql").read_text())) as sb:
+        (change,) = sb.rows("change_request", number="CHG0030001", short_description="Deploy")
+        (file,) = sb.rows("sys_attachment", table_sys_id=change["sys_id"])
+        assert sb.attachment(file["sys_id"]) == b"<p>Plan</p>"
+
+
+def test_new_sandboxes_share_no_rows(sb):
+    sb.insert("sys_alias", name="ours")
+    with Sandbox() as other:
+        assert not other.rows("sys_alias")
+
+
+def test_a_person_copies_and_edits_under_their_own_name(sb, rest):
+    made = rest.post("api_key_credentials", name="Key", api_key="secret")
+    sb.person = "alice"
+    edited = sb.update("api_key_credentials", made["sys_id"], order=5)
+    assert (edited["sys_created_by"], edited["sys_updated_by"]) == ("admin", "alice")
+    copy = sb.copy("discovery_credentials", made["sys_id"], name="Copy")
+    assert (copy["name"], copy["api_key"], copy["sys_created_by"]) == ("Copy", "secret", "alice")
+    assert len(sb.rows("api_key_credentials")) == 2
+
+
 def test_unusable_files_are_refused_clearly(tmp_path):
     with pytest.raises(ValueError, match="newer"):
-        Sandbox(database(tmp_path / "newer.db", "PRAGMA user_version = 2"))
+        Sandbox(database(tmp_path / "newer.db", "PRAGMA user_version = 99"))
     with pytest.raises(ValueError, match="another program"):
         Sandbox(database(tmp_path / "other.db", "CREATE TABLE notes (text)"))
     (tmp_path / "corrupt.db").write_text("not a database " * 100)

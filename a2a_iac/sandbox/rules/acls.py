@@ -6,6 +6,8 @@ from ..wire import failed
 
 
 def check_and_describe(writer: Writer, old: Row, new: Row) -> None:
+    if new["local_or_existing"] != "Existing" and writer.instance.behaviour.local_attribute_emptied:
+        new["security_attribute"] = ""
     admits_everyone = not old and new["active"] == "true" and not new["security_attribute"]
     if admits_everyone and writer.instance.behaviour.empty_acl_refused:
         raise failed("An ACL needs a role, a security attribute, a condition or a script")

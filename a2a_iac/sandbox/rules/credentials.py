@@ -40,3 +40,11 @@ def pin_profile(writer: Writer, old: Row, new: Row) -> None:
 def generate_token(writer: Writer, old: Row, new: Row) -> None:
     if not old:
         new["token"] = new["token"] or seal(f"now_{secrets.token_urlsafe(32)}")
+
+
+def create_standard_claims(writer: Writer, old: Row, new: Row) -> None:
+    if not old:
+        for name in ("iss", "sub", "aud"):
+            writer.insert(
+                "jwt_claim_validation", jwt_provider=new["sys_id"], name=name, is_standard_claim="true"
+            )

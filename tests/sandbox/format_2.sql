@@ -1,0 +1,6 @@
+-- Part of a data file as format 2 wrote it. Never regenerate this: later versions must still open it.
+PRAGMA user_version = 2;
+CREATE TABLE sys_attachment (sys_id TEXT PRIMARY KEY COLLATE NOCASE, class TEXT NOT NULL, data TEXT NOT NULL);
+INSERT INTO "sys_attachment" VALUES('3b202ecc5c654cdf8b37aaba5893b38f','sys_attachment','{"table_name":"change_request","table_sys_id":"ccb059517f274637aa5bc97776738a16","file_name":"plan.html","content_type":"text/html","size_bytes":"11","sys_id":"3b202ecc5c654cdf8b37aaba5893b38f","sys_created_on":"2027-01-04 14:32:35","sys_created_by":"admin","sys_updated_on":"2027-01-04 14:32:35","sys_updated_by":"admin","sys_mod_count":"0","_content":"PHA+UGxhbjwvcD4=","sys_class_name":"sys_attachment"}');
+CREATE TABLE task (sys_id TEXT PRIMARY KEY COLLATE NOCASE, class TEXT NOT NULL, data TEXT NOT NULL);
+INSERT INTO "task" VALUES('ccb059517f274637aa5bc97776738a16','change_request','{"number":"CHG0030001","state":"-5","approval":"not requested","short_description":"Deploy","sys_id":"ccb059517f274637aa5bc97776738a16","sys_created_on":"2027-01-04 14:32:35","sys_created_by":"hand","sys_updated_on":"2027-01-04 14:32:35","sys_updated_by":"hand","sys_mod_count":"0","sys_class_name":"change_request","type":"normal","on_hold":"false","conflict_status":"Not Run"}');
