@@ -1,4 +1,4 @@
-"""Judge a URL by its text alone: whether it is one, its origin, and whether an instance could reach it."""
+"""Judge a URL by its text: what it is, whether it holds a secret, and whether an instance could reach it."""
 
 import re
 from ipaddress import IPv4Address, IPv6Address, ip_address
@@ -14,6 +14,29 @@ SANDBOX_URL = f"http://{SANDBOX_HOST}"
 _UNROUTABLE = re.compile(
     r"(^|\.)(localhost|local|localdomain|internal|lan|svc|home\.arpa|test|invalid|example|example\.(com|net|org))$"
 )
+
+# A query parameter whose name says that it is a credential. `;` also ends HTML's `&amp;`. The value stops
+# short of punctuation that belongs to the sentence or the quotes around the URL.
+_QUERY_SECRET = re.compile(
+    r"""
+    ( [?&;]
+      (?: [\w.-]{0,40} (?: key | token | secret | passw(?:or)?d | signature | credentials? )
+        | (?: [\w.-]{0,40} [_.-] )? (?: sig | sas | jwt | pwd | auth | authorization )
+        | code )
+      = )
+    [^&#\s"<>\\]* [^&#\s"<>\\.,:;')`]
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def masked(text: str) -> str:
+    """Any text, with the tokens in the queries of its URLs hidden."""
+    return _QUERY_SECRET.sub(r"\1***", text)
+
+
+def has_secret(url: str) -> bool:
+    return bool(_QUERY_SECRET.search(url))
 
 
 def is_url(text: str) -> bool:

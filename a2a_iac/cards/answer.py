@@ -1,4 +1,4 @@
-"""Read the result of `message/send` or `tasks/get`: the task's state, and what the agent itself said."""
+"""Read a task or a message: the task's state, and what the agent itself said."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -39,8 +39,13 @@ def read_answer(result: dict[str, Any]) -> Answer:
         "the status message": [object_at(status, "message")],
         "the artifacts": objects_at(result, "artifacts"),
         # The history holds the caller's own message too.
-        "the history": [entry for entry in objects_at(result, "history") if entry.get("role") == "agent"],
+        "the history": [
+            entry for entry in objects_at(result, "history") if entry.get("role") in ("agent", "ROLE_AGENT")
+        ],
     }
     texts = {place: text for place, holders in places.items() if (text := _text(holders))}
-    state = text_at(status, "state") or ("completed" if "parts" in result else "")
+    # 1.0 writes TASK_STATE_INPUT_REQUIRED for input-required.
+    state = text_at(status, "state").removeprefix("TASK_STATE_").lower().replace("_", "-")
+    if not state and "parts" in result:
+        state = "completed"
     return Answer(state, text_at(result, "id"), texts)

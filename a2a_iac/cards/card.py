@@ -3,6 +3,7 @@
 import json
 import math
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from a2a_iac.urls import is_url
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 64
+VERSIONS = ("0.3",)
+"""What an instance can call, unless its environment says otherwise."""
 
 # Lone surrogates cannot be encoded, and databases cut text at a NUL.
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
@@ -33,6 +36,7 @@ class Interface:
     transport: str
     version: str
     """The protocol's version, as written; empty if the card gives none."""
+    tenant: str = ""
 
     @property
     def jsonrpc(self) -> bool:
@@ -47,6 +51,12 @@ class Interface:
     def compatible(self) -> bool:
         """Whether it claims `message/send`. Cards had no version before 0.2.5."""
         return self.jsonrpc and self.release in ("", "0.2", "0.3")
+
+    def claims(self, versions: Collection[str]) -> bool:
+        """Whether it says that it serves one of these versions over JSON-RPC."""
+        if self.compatible:
+            return "0.3" in versions
+        return self.jsonrpc and self.release in ("1", "1.0") and "1.0" in versions
 
 
 @dataclass(frozen=True)
@@ -79,6 +89,7 @@ def _listed_interfaces(raw: dict[str, Any]) -> list[Interface]:
             text_at(entry, "url"),
             text_at(entry, "protocolBinding") or text_at(entry, "transport") or "JSONRPC",
             text_at(entry, "protocolVersion") or text_at(raw, "protocolVersion"),
+            text_at(entry, "tenant"),
         )
         for entry in objects_at(raw, "supportedInterfaces") + objects_at(raw, "additionalInterfaces")
         if text_at(entry, "url")

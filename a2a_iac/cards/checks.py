@@ -1,21 +1,28 @@
-"""Whether ServiceNow, an A2A 0.3 JSON-RPC client that sends text, can use a card. No network."""
+"""Whether ServiceNow, an A2A JSON-RPC client that sends text, can use a card. No network."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
+from typing import Literal
 
-from a2a_iac.cards.card import Card
+from a2a_iac.cards.card import VERSIONS, Card
 from a2a_iac.cards.credential import Credential
-from a2a_iac.cards.fields import value_at
+from a2a_iac.cards.fields import text_at, value_at
+from a2a_iac.cards.fit import auth_findings, unsupported_findings
 from a2a_iac.cards.quoting import listing, shorten
-from a2a_iac.cards.security import Scheme
-from a2a_iac.findings import Finding, error, warning
+from a2a_iac.findings import Finding, error, errors, warning
 from a2a_iac.urls import is_url, reach_findings
 
 SERVE_0_3 = (
     "Serve A2A 0.3 too: with a2a-sdk 1.x, list a 0.3 JSONRPC interface and pass enable_v0_3_compat=True; "
-    "with Google ADK, pin a2a-sdk<0.4."
+    "with Google ADK, pin a2a-sdk<0.4. If the instance can call 1.0, add that to `a2a_versions`."
 )
+ALLOW_0_3 = "Serve A2A 1.0, or add 0.3 to the environment's `a2a_versions`."
+
+Verdict = Literal["usable", "doubtful", "unusable"]
+
+# Any other warning could be the reason why calls fail.
+_HARMLESS = ("description-weak", "card-changed", "url-secret")
 
 _FILLER = re.compile(
     r"a|an|the|my|this|is|just|for|and|that|with|to|of|you|your|ai|a2a|adk|agent|assistant|bot|helpful|helps"
@@ -52,16 +59,33 @@ def _transport(card: Card) -> Iterator[Finding]:
         yield warning("transport", f"the endpoint {shorten(card.endpoint)} is one REST operation.", hint)
 
 
-def _version(card: Card, *, probed: bool) -> Iterator[Finding]:
+def version_mismatch(card: Card, versions: Collection[str]) -> Finding | None:
+    """The card's own word, if it declares none of the versions that the instance speaks."""
     offered = [entry for entry in card.interfaces if entry.jsonrpc]
-    if not offered:
+    if not offered or any(entry.claims(versions) for entry in offered):
+        return None
+    declared = listing(entry.version or "0.3" for entry in offered)
+    message = f"the card declares only A2A {declared}, and ServiceNow speaks {listing(versions)}."
+    if "0.3" not in versions:
+        return error("protocol-version", message, ALLOW_0_3)
+    # 1.0 has no top-level `url`, so one with no version beside it is kept for older clients, as by LangGraph.
+    if card.primary and not text_at(card.raw, "protocolVersion"):
+        hint = "Its top-level `url` may serve 0.3 too: check the card by its URL, or run `a2a-iac verify`."
+        return warning("protocol-version", message, hint)
+    return error("protocol-version", message, SERVE_0_3)
+
+
+def _version(card: Card, versions: Collection[str], *, probed: bool) -> Iterator[Finding]:
+    offered = [entry for entry in card.interfaces if entry.jsonrpc]
+    if not offered or ("1.0" in versions and any(entry.claims(["1.0"]) for entry in offered)):
         return
     first = offered[0]
     declare = 'Set the card\'s `protocolVersion` to "0.3.0" once the agent serves it.'
-    if not any(entry.compatible for entry in offered):
-        versions = listing(entry.version for entry in offered)
-        message = f"the card declares only A2A {versions}, and ServiceNow speaks 0.3."
-        yield (warning if probed else error)("protocol-version", message, SERVE_0_3)
+    if mismatch := version_mismatch(card, versions):
+        if not probed:
+            yield mismatch
+        elif mismatch.level == "error":
+            yield replace(mismatch, level="warning")
     elif not card.primary:
         message = "the card has no top-level `url`, so the endpoint comes from its list of interfaces."
         hint = "Add `url` and `protocolVersion`, the fields that ServiceNow's own discovery reads."
@@ -89,9 +113,9 @@ def _features(card: Card) -> Iterator[Finding]:
         )
 
 
-def check_card(card: Card, *, probed: bool) -> list[Finding]:
+def check_card(card: Card, *, probed: bool, versions: Collection[str] = VERSIONS) -> list[Finding]:
     """A card's version can be wrong in both directions, so where a probe follows, it has the last word."""
-    return [*_shape(card), *_transport(card), *_version(card, probed=probed), *_features(card)]
+    return [*_shape(card), *_transport(card), *_version(card, versions, probed=probed), *_features(card)]
 
 
 def check_description(text: str) -> list[Finding]:
@@ -108,66 +132,14 @@ def check_description(text: str) -> list[Finding]:
     return [warning("description-weak", message, hint)]
 
 
-def _in_header(scheme: Scheme, credential: Credential) -> bool:
-    """Whether the credential travels where the scheme looks for it."""
-    if not credential.header or scheme.kind != "header":
-        return False
-    return scheme.header.lower() == credential.header.lower() if scheme.header else not credential.token
+def check_fit(
+    card: Card, credential: Credential, *, asynchronous: bool, existing: bool = False
+) -> list[Finding]:
+    """Whether the way that the manifests call the agent is one that its card accepts.
 
-
-def _prefix(credential: Credential) -> str | None:
-    """The first word of the header's value, in lower case. It may be part of a secret; None if unknown."""
-    if credential.token:
-        return "bearer"
-    if credential.scheme:
-        return credential.scheme.strip().lower()
-    if credential.secret is None:
-        return None
-    word, _, rest = credential.secret.partition(" ")
-    return word.lower() if rest else ""
-
-
-def _auth(card: Card, credential: Credential) -> Iterator[Finding]:
-    if credential.scheme and (credential.secret or "").lower().startswith(f"{credential.scheme.lower()} "):
-        message = "the key already starts with its `scheme`, which would be sent twice."
-        yield error("auth-mismatch", message, "Remove `scheme`, or take the prefix out of the key.")
-    placed = [needs for needs in card.alternatives if all(_in_header(scheme, credential) for scheme in needs)]
-    prefix = _prefix(credential)
-    unmet = [[scheme for scheme in needs if scheme.prefix.lower() not in ("", prefix)] for needs in placed]
-    if not card.alternatives or [] in unmet:
-        return
-    if unmet and not credential.token:
-        wanted = shorten(unmet[0][0].prefix)
-        hint = f"ServiceNow adds no prefix: set `scheme: {wanted}` in the alias's auth"
-        if prefix is None:
-            message = f'the card wants the prefix "{wanted}", and the key is not available to check for it.'
-            yield warning("auth-mismatch", message, f"{hint}, unless the key starts with it.")
-        else:
-            yield error(
-                "auth-mismatch", f'the key lacks the prefix "{wanted}" that the card wants.', f"{hint}."
-            )
-        return
-    sends = "no credential"
-    if credential.token:
-        sends = "an OAuth token"
-    elif credential.header:
-        sends = f"a key in the {shorten(credential.header)} header"
-    accepted = listing(
-        (" with ".join(scheme.label for scheme in needs) for needs in card.alternatives), ", or "
-    )
-    if not credential.header:
-        # Schemes that nothing requires may be optional. The 0.1 form has no separate requirement.
-        doubtful = not card.requirements and "authentication" not in card.raw
-    else:
-        doubtful = any(scheme.kind == "unknown" for needs in card.alternatives for scheme in needs)
-    hint = "Change the alias's `auth` to match. An alias sends one header: a key or an OAuth token."
-    message = f"the alias sends {sends}, but the card asks for {accepted}."
-    yield (warning if doubtful else error)("auth-mismatch", message, hint)
-
-
-def check_fit(card: Card, credential: Credential, *, asynchronous: bool) -> list[Finding]:
-    """Whether the way that the manifests call the agent is one that its card accepts."""
-    found = list(_auth(card, credential))
+    An `existing` alias signs in as its owner set it up, which is not judged.
+    """
+    found = [] if existing else auth_findings(card, credential)
     if asynchronous and not card.push:
         message = "the card does not declare push notifications, so an async call would never be answered."
         hint = "Use `mode: sync`, or have the agent send them and set `capabilities.pushNotifications`."
@@ -175,11 +147,22 @@ def check_fit(card: Card, credential: Credential, *, asynchronous: bool) -> list
     return found
 
 
-def inspect_card(card: Card, *, probed: bool, local: bool) -> list[Finding]:
+def inspect_card(
+    card: Card, *, probed: bool, local: bool, versions: Collection[str] = VERSIONS
+) -> list[Finding]:
     """All that can be said of a card with no manifest. `local` allows private and plain HTTP endpoints."""
     reach = reach_findings(card.endpoint, "the endpoint") if card.endpoint and not local else []
     reach = [
         replace(finding, message=finding.message.replace(card.endpoint, shorten(card.endpoint, 160)))
         for finding in reach
     ]
-    return [*check_card(card, probed=probed), *reach, *check_description(card.description)]
+    found = check_card(card, probed=probed, versions=versions)
+    return [*found, *unsupported_findings(card), *reach, *check_description(card.description)]
+
+
+def verdict(findings: Iterable[Finding]) -> Verdict:
+    """Usable only if nothing that was found could stop a call."""
+    found = list(findings)
+    if errors(found):
+        return "unusable"
+    return "usable" if all(finding.code in _HARMLESS for finding in found) else "doubtful"

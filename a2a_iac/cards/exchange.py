@@ -16,9 +16,14 @@ from a2a_iac.cards.card import MAX_BYTES, storable
 from a2a_iac.cards.quoting import redact, secrets_in, shorten
 from a2a_iac.urls import is_url
 
-SECONDS = 10.0
+# Long enough for a host that has scaled to zero to wake.
+SECONDS = 30.0
 
 _TOO_SLOW = "no complete answer in time"
+_CERTIFICATE = (
+    "Check that the certificate is for this host, in date, and served with its chain. "
+    "For a private authority, set SSL_CERT_FILE here, and have the instance trust it too."
+)
 _TUNNELS = (
     ".ngrok.io",
     ".ngrok.app",
@@ -57,6 +62,7 @@ class Reply:
 @dataclass(frozen=True)
 class NoReply:
     reason: str
+    hint: str = ""
 
 
 def _read(response: httpx.Response, deadline: float) -> Reply | NoReply:
@@ -76,9 +82,15 @@ def _read(response: httpx.Response, deadline: float) -> Reply | NoReply:
 
 
 def _attempt(
-    http: httpx.Client, method: str, url: str, headers: Mapping[str, str], deadline: float, **body: Any
+    http: httpx.Client,
+    method: str,
+    url: str,
+    headers: Mapping[str, str],
+    deadline: float,
+    public: Mapping[str, str],
+    **body: Any,
 ) -> Reply | NoReply:
-    sent = {"Accept": "application/json", "Accept-Encoding": "gzip", **headers}
+    sent = {"Accept": "application/json", "Accept-Encoding": "gzip", **public, **headers}
     timeout = max(deadline - monotonic(), 0.001)
     try:
         with http.stream(
@@ -94,13 +106,23 @@ def _attempt(
         return NoReply("the answer was cut short or is not valid HTTP")
     except httpx.HTTPError as problem:
         reason = redact(str(problem) or type(problem).__name__, secrets_in(headers))
-        return NoReply(shorten(reason, 160).rstrip("."))
+        hint = _CERTIFICATE if "CERTIFICATE_VERIFY_FAILED" in str(problem) else ""
+        return NoReply(shorten(reason, 160).rstrip("."), hint)
 
 
 def exchange(
-    http: httpx.Client, method: str, url: str, headers: Mapping[str, str], deadline: float, **body: Any
+    http: httpx.Client,
+    method: str,
+    url: str,
+    headers: Mapping[str, str],
+    deadline: float,
+    public: Mapping[str, str] = {},
+    **body: Any,
 ) -> Reply | NoReply:
-    """Follows no redirect. `deadline` is on the monotonic clock; `body` is httpx's `json=` or `data=`."""
+    """Follows no redirect. `deadline` is on the monotonic clock; `body` is httpx's `json=` or `data=`.
+
+    `headers` carry a credential, and are kept out of messages. `public` are any other headers.
+    """
     if not is_url(url):
         return NoReply("it is not an http(s) URL")
     if monotonic() >= deadline:
@@ -109,7 +131,7 @@ def exchange(
 
     def run() -> None:
         try:
-            results.put(_attempt(http, method, url, headers, deadline, **body))
+            results.put(_attempt(http, method, url, headers, deadline, public, **body))
         except Exception as problem:
             results.put(problem)
 
@@ -131,8 +153,10 @@ def location(reply: Reply, headers: Mapping[str, str]) -> str:
     return shorten(target.partition("?")[0], 160) or "nowhere"
 
 
-def tunnel_hint(url: str, reply: Reply | NoReply) -> str | None:
-    """The cure, if this failure looks like a tunnel that has closed."""
+def known_cure(url: str, reply: Reply | NoReply) -> str | None:
+    """The cure, if this failure is a refused certificate or looks like a tunnel that has closed."""
+    if isinstance(reply, NoReply) and reply.hint:
+        return reply.hint
     reported = isinstance(reply, Reply) and "ngrok-error-code" in reply.headers
     if reported or (is_url(url) and (urlsplit(url).hostname or "").endswith(_TUNNELS)):
         return (

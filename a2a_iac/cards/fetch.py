@@ -7,7 +7,7 @@ from urllib.parse import urljoin, urlsplit
 import httpx
 
 from a2a_iac.cards.card import Card, parse_card
-from a2a_iac.cards.exchange import SECONDS, NoReply, Reply, exchange, location, tunnel_hint
+from a2a_iac.cards.exchange import SECONDS, NoReply, Reply, exchange, known_cure, location
 from a2a_iac.cards.quoting import secrets_in
 from a2a_iac.findings import Finding, Refusal, error
 from a2a_iac.urls import is_private, is_url
@@ -52,7 +52,7 @@ def _get(
 def _read(url: str, reply: Reply) -> Card | Finding:
     if reply.status != 200:
         message = f"{url} answered HTTP {reply.status}."
-        if hint := tunnel_hint(url, reply):
+        if hint := known_cure(url, reply):
             return error("card-unreachable", message, hint)
         if reply.status == 405:
             return error("card-url", message, _FULL_URL)
@@ -102,15 +102,17 @@ def _echoes(card: Card, headers: Mapping[str, str]) -> bool:
     return any(len(secret) >= _DISTINCTIVE and secret in str(card.raw) for secret in secrets_in(headers))
 
 
-def fetch_card(http: httpx.Client, url: str, headers: Mapping[str, str] = {}) -> Card:
+def fetch_card(
+    http: httpx.Client, url: str, headers: Mapping[str, str] = {}, *, timeout: float = SECONDS
+) -> Card:
     if not is_url(url):
         # Not repeated, since one reason is a password in it.
         raise Refusal(error("card-url", "the card's address is not a plain http(s) URL.", _FULL_URL))
-    deadline = monotonic() + SECONDS
+    deadline = monotonic() + timeout
     reply, redirected = _get(http, url, headers, deadline)
     if isinstance(reply, NoReply):
         hint = (
-            tunnel_hint(url, reply) or "Check the URL, and that the agent is running and reachable from here."
+            known_cure(url, reply) or "Check the URL, and that the agent is running and reachable from here."
         )
         raise Refusal(error("card-unreachable", f"cannot fetch {url}: {reply.reason}.", hint))
     denied = reply.status in (401, 403)

@@ -14,7 +14,9 @@ import pytest
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
-KINDS = ("sdk1-pure", "sdk1-dual", "sdk1-noversion", "sdk03", "adk")
+KINDS = ("sdk1-pure", "sdk1-dual", "sdk1-noversion", "sdk03", "adk", "fasta2a", "agno", "mcp")
+# These share the virtualenv .venv-frameworks.
+_FRAMEWORKS = ("fasta2a", "agno", "mcp")
 
 
 def _command(kind: str, port: int, require_header: tuple[str, str] | None) -> list[str | Path]:
@@ -23,10 +25,11 @@ def _command(kind: str, port: int, require_header: tuple[str, str] | None) -> li
         flavour = kind.removeprefix("sdk1-")
         return [sys.executable, HERE / "sdk1_agent.py", str(port), flavour, *(require_header or ())]
     assert require_header is None, "only the sdk1 agents check a header"
-    python = ROOT / f".venv-{kind}" / "bin" / "python"
+    name = "frameworks" if kind in _FRAMEWORKS else kind
+    python = ROOT / f".venv-{name}" / "bin" / "python"
     if not python.exists():
         stop = pytest.fail if os.environ.get("A2A_IAC_ALL_AGENTS") == "1" else pytest.skip
-        stop(f"needs a virtualenv .venv-{kind} with tests/agents/{kind}.txt installed")
+        stop(f"needs a virtualenv .venv-{name} with tests/agents/{name}.txt installed")
     return [python, HERE / f"{kind}_agent.py", str(port)]
 
 
@@ -48,7 +51,7 @@ def real_agent(kind: str, require_header: tuple[str, str] | None = None) -> Iter
         port = reserved.getsockname()[1]
         if sys.platform != "linux":
             reserved.close()  # Other systems do not let two sockets share a port this way.
-        environment = {**os.environ, "OTEL_SDK_DISABLED": "true"}
+        environment = {**os.environ, "OTEL_SDK_DISABLED": "true", "AGNO_TELEMETRY": "false"}
         process = subprocess.Popen(
             _command(kind, port, require_header), env=environment, stdout=log, stderr=log
         )

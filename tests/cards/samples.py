@@ -9,6 +9,8 @@ URL = "https://desk.acme.io/a2a"
 BEARER = {"type": "http", "scheme": "bearer"}
 KEY = {"type": "apiKey", "in": "header", "name": "X-Key"}
 OAUTH = {"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": "https://id.acme.io/token"}}}
+_CODE_FLOW = {"authorizationUrl": "https://id.acme.io/consent", "tokenUrl": "https://id.acme.io/token"}
+USER_OAUTH = {"type": "oauth2", "flows": {"authorizationCode": _CODE_FLOW}}
 
 
 def oauth(url="https://id.acme.io/token", secret="hush_hush", **request):

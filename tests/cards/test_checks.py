@@ -1,10 +1,24 @@
 import pytest
 
-from a2a_iac.cards.checks import check_card, check_description, check_fit, inspect_card
+from a2a_iac.cards.checks import check_card, check_description, check_fit, inspect_card, verdict
 from a2a_iac.cards.credential import Credential
-from tests.cards.samples import BEARER, KEY, OAUTH, URL, card, card_1_0, interface, levels, oauth, secured
+from tests.cards.samples import (
+    BEARER,
+    KEY,
+    OAUTH,
+    URL,
+    USER_OAUTH,
+    card,
+    card_1_0,
+    interface,
+    levels,
+    oauth,
+    secured,
+)
 
 ERROR, WARNING = ["error auth-mismatch"], ["warning auth-mismatch"]
+UNSUPPORTED = ["error auth-unsupported"]
+SCOPED = card(securitySchemes={"a": OAUTH}, security=[{"a": ["run"]}])
 
 
 @pytest.mark.parametrize(
@@ -19,7 +33,7 @@ ERROR, WARNING = ["error auth-mismatch"], ["warning auth-mismatch"]
         (card(protocolVersion="0.2.5"), ["warning protocol-version"]),
         (card(protocolVersion="0.1"), ["error protocol-version"]),
         (card(protocolVersion="1.0"), ["error protocol-version"]),
-        (card(protocolVersion=None, supportedInterfaces=[interface("1.0")]), ["error protocol-version"]),
+        (card(protocolVersion=None, supportedInterfaces=[interface("1.0")]), ["warning protocol-version"]),
         (card(protocolVersion="1.0", supportedInterfaces=[interface("0.3")]), ["warning protocol-version"]),
         (card(supportedInterfaces=[interface("1.0"), interface("0.3")]), []),
         (card_1_0(interface("1.0")), ["error protocol-version"]),
@@ -71,6 +85,20 @@ def key(secret="s3cret", header="Authorization", scheme=""):
     ("read", "credential", "expected"),
     [
         (card(), key(), []),
+        (secured(a={"type": "http", "scheme": "AWS4-HMAC-SHA256"}), key(), UNSUPPORTED),
+        (secured(a={**KEY, "x-amazon-apigateway-authtype": "awsSigv4"}), key(header="X-Key"), UNSUPPORTED),
+        (secured(a={"type": "oauth2", "flows": {"implicit": {"scopes": {}}}}), oauth(), UNSUPPORTED),
+        (secured(a={"type": "mutualTLS"}, b=BEARER), oauth(), []),
+        (secured(a=USER_OAUTH), oauth(), ERROR),
+        (secured(a=USER_OAUTH), oauth(grant="authorization_code"), []),
+        (secured(a=USER_OAUTH), key(scheme="Bearer"), WARNING),
+        (secured(a=USER_OAUTH, b=OAUTH), oauth(), []),
+        (secured(a=OAUTH), oauth(grant="jwt_bearer"), []),
+        (secured(a=OAUTH), oauth("https://ID.acme.io:443/token/"), []),
+        (secured(a=OAUTH), oauth("https://id.acme.io/other"), WARNING),
+        (SCOPED, oauth(), WARNING),
+        (SCOPED, oauth(scopes=("run", "more")), []),
+        (SCOPED, oauth(scopes=("api://desk/.default",)), []),
         (secured(a=BEARER), Credential(), ERROR),
         (secured(a=BEARER), oauth(), []),
         (secured(a=BEARER), key(scheme="Bearer"), []),
@@ -88,14 +116,14 @@ def key(secret="s3cret", header="Authorization", scheme=""):
         (secured(a=KEY), key(header="x-key"), []),
         (secured(a=KEY), key(header="X-Other"), ERROR),
         (secured(a=KEY), oauth(), ERROR),
-        (secured(a={**KEY, "in": "query"}), key(header="X-Key"), ERROR),
-        (secured(a={"mtlsSecurityScheme": {}}), key(), ERROR),
+        (secured(a={**KEY, "in": "query"}), key(header="X-Key"), UNSUPPORTED),
+        (secured(a={"mtlsSecurityScheme": {}}), key(), UNSUPPORTED),
         (secured(a={"type": "novel"}), key(), WARNING),
         (secured(a=BEARER, b=KEY), key(header="X-Key"), []),
         (
             card(securitySchemes={"a": BEARER, "b": KEY}, security=[{"a": [], "b": []}]),
             key(header="X-Key"),
-            ERROR,
+            UNSUPPORTED,
         ),
         (card(securitySchemes={"a": KEY}, security=[{"a": []}, {}]), Credential(), []),
         (
@@ -118,3 +146,29 @@ def test_auth(read, credential, expected):
 def test_async_needs_push_notifications():
     assert levels(check_fit(card(), Credential(), asynchronous=True)) == ["error async-unsupported"]
     assert check_fit(card(capabilities={"pushNotifications": True}), Credential(), asynchronous=True) == []
+
+
+def test_an_existing_alias_may_sign_in_any_way():
+    assert check_fit(secured(a={"type": "mutualTLS"}), Credential(), asynchronous=False, existing=True) == []
+
+
+def test_an_instance_that_speaks_1_0():
+    assert check_card(card_1_0(interface("1.0")), probed=False, versions=("0.3", "1.0")) == []
+    assert levels(check_card(card(), probed=False, versions=("1.0",))) == ["error protocol-version"]
+
+
+def test_a_langgraph_card_is_left_to_the_probe():
+    assert check_card(card(protocolVersion=None, supportedInterfaces=[interface("1.0")]), probed=True) == []
+
+
+@pytest.mark.parametrize(
+    ("read", "expected"),
+    [
+        (card(description="An agent"), "usable"),
+        (card(defaultInputModes=["application/json"]), "doubtful"),
+        (card_1_0(interface("0.3")), "doubtful"),
+        (secured(a={"type": "mutualTLS"}), "unusable"),
+    ],
+)
+def test_verdict(read, expected):
+    assert verdict(inspect_card(read, probed=False, local=False)) == expected

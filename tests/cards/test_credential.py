@@ -3,8 +3,10 @@ from urllib.parse import parse_qsl
 import pytest
 
 from a2a_iac.cards.credential import Credential, sign_in, wanted_scheme
-from a2a_iac.findings import Refusal
-from tests.cards.samples import BEARER, KEY, OAUTH, card, levels, oauth, secured
+from a2a_iac.cards.fetch import fetch_card
+from a2a_iac.findings import Refusal, error
+from a2a_iac.network import open_client
+from tests.cards.samples import BEARER, KEY, OAUTH, USER_OAUTH, card, levels, oauth, secured
 
 
 def refusal_of(http, credential):
@@ -53,7 +55,9 @@ def test_token_refusals(http, site, reply, said):
 
 
 def test_dead_token_endpoint(http, dead_url):
-    assert "cannot reach" in refusal_of(http, oauth(dead_url))
+    with pytest.raises(Refusal, match="cannot reach") as refusal:
+        sign_in(http, oauth(dead_url))
+    assert levels(refusal.value.findings) == ["error card-unreachable"]
 
 
 @pytest.mark.parametrize(
@@ -76,3 +80,23 @@ def test_dead_token_endpoint(http, dead_url):
 def test_wanted_scheme(read, wanted):
     scheme = wanted_scheme(read)
     assert (scheme and (scheme.header, scheme.prefix, scheme.token_url, scheme.scopes)) == wanted
+
+
+def test_a_flow_that_needs_a_person_comes_last():
+    scheme = wanted_scheme(secured(a=USER_OAUTH))
+    assert (scheme.grant, scheme.auth_url) == ("authorization_code", "https://id.acme.io/consent")
+    assert wanted_scheme(secured(a=USER_OAUTH, b=OAUTH)).grant == "client_credentials"
+
+
+def test_a_guard_stops_token_requests_and_redirects(site):
+    def guard(url):
+        if url.endswith("/other"):
+            raise Refusal(error("host-not-allowed", "not there.", ""))
+
+    site.routes["/"] = (302, b"", {"Location": "/other"})
+    with open_client(5, guard=guard) as http:
+        with pytest.raises(Refusal, match="not there"):
+            sign_in(http, oauth(f"{site.url}/other"))
+        with pytest.raises(Refusal, match="not there"):
+            fetch_card(http, site.url)
+    assert [request.path for request in site.requests] == ["/"]

@@ -118,13 +118,13 @@ def test_a_dead_tunnel():
 
 
 @pytest.mark.parametrize("start", [b"HTTP/1.0 200 OK\r\nX-Slow: ", b"HTTP/1.0 200 OK\r\n\r\n"])
-def test_a_slow_drip_runs_out_of_time(http, site, monkeypatch, start):
+def test_a_slow_drip_runs_out_of_time(http, site, start):
     def drip():
         yield start
         for _ in range(3000):
             time.sleep(0.02)
             yield b"x"
 
-    monkeypatch.setattr(fetch, "SECONDS", 0.2)
     site.routes[PATH] = drip()
-    assert "in time" in refused(http, site.url + PATH).message
+    with pytest.raises(Refusal, match="in time"):
+        fetch_card(http, site.url + PATH, timeout=0.2)

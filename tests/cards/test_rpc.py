@@ -3,7 +3,7 @@ import json
 import pytest
 
 from a2a_iac.cards.rpc import probe, send, url_answers
-from tests.cards.samples import levels
+from tests.cards.samples import card, card_1_0, interface, levels
 
 AUTH = {"Authorization": "Bearer hush-hush"}
 
@@ -30,27 +30,59 @@ def script(site, *replies):
     site.routes["/"] = lambda _: replies[min(len(site.requests), len(replies)) - 1]
 
 
+def serve(site, methods, otherwise):
+    site.routes["/"] = lambda request: methods.get(json.loads(request.body)["method"], otherwise)
+
+
+UNKNOWN, CRASH = failure(-32601), (500, b"Internal Server Error")
+
+
 @pytest.mark.parametrize(
-    ("replies", "expected"),
+    ("methods", "otherwise", "expected"),
     [
-        ([failure(-32001)], []),
-        ([failure(-32601), failure(-32001)], ["error protocol-version"]),
-        ([failure(-32601), failure(-32601)], ["warning protocol-version"]),
-        ([failure(-32603, "hush-hush")], ["warning protocol-version"]),
-        ([(307, b"", {"Location": "/hush-hush"})], ["error endpoint-redirect"]),
-        ([(403, b"hush-hush")], ["error auth-mismatch"]),
-        ([(200, b"<html>")], ["error transport"]),
-        ([(404, {"error": {"code": 404}})], ["error transport"]),
+        ({"tasks/get": failure(-32001)}, UNKNOWN, []),
+        ({"message/send": failure(-32602)}, UNKNOWN, []),
+        ({"message/send": failure(-32602)}, (404, b""), []),
+        ({"message/send": CRASH}, UNKNOWN, ["warning protocol-version"]),
+        ({"message/send": []}, UNKNOWN, ["warning protocol-version"]),
+        ({"GetTask": failure(-32001)}, UNKNOWN, ["error protocol-version"]),
+        ({}, UNKNOWN, ["error transport"]),
+        ({"initialize": result({"serverInfo": {}})}, failure(-32602), ["error transport"]),
+        ({}, failure(-32603, "hush-hush"), ["warning protocol-version"]),
+        ({}, (307, b"", {"Location": "/hush-hush"}), ["error endpoint-redirect"]),
+        ({}, (403, b"hush-hush"), ["error auth-mismatch"]),
+        ({}, (200, b"<html>"), ["error transport"]),
+        ({}, (404, {"error": {"code": 404}}), ["error transport"]),
     ],
 )
-def test_probe(http, site, replies, expected):
-    script(site, *replies)
+def test_probe(http, site, methods, otherwise, expected):
+    serve(site, methods, otherwise)
     found = probe(http, site.url, AUTH, authenticated=True)
     assert levels(found) == expected and "hush" not in repr(found)
-    calls = [
-        (json.loads(request.body)["method"], request.headers["A2A-Version"]) for request in site.requests
-    ]
-    assert calls == [("tasks/get", None), ("GetTask", "1.0")][: len(replies)]
+    assert not any("message" in json.loads(request.body)["params"] for request in site.requests)
+
+
+def test_one_call_settles_an_ordinary_agent(http, site):
+    script(site, failure(-32001))
+    langgraph = card(url=site.url, protocolVersion=None, supportedInterfaces=[interface("1.0", url=site.url)])
+    assert probe(http, site.url, {}, authenticated=True, card=langgraph) == []
+    assert [request.headers["A2A-Version"] for request in site.requests] == [None]
+
+
+@pytest.mark.parametrize(
+    ("code", "passed", "warned"), [(-32603, True, 0), (-32004, True, 1), (-32003, False, 0)]
+)
+def test_an_async_agent_is_asked_about_push(http, site, code, passed, warned):
+    serve(site, {"message/send": task("working"), "tasks/get": task("completed", "pong")}, failure(code))
+    outcome = send(http, site.url, {}, "ping", wait=True)
+    assert (outcome.passed, len(outcome.warnings)) == (passed, warned)
+
+
+def test_1_0_calls_repeat_the_tenant(http, site):
+    script(site, result({"message": message("pong", "ROLE_AGENT")}))
+    offer = card_1_0({**interface("1.0", url=site.url), "tenant": "hr"})
+    assert send(http, site.url, {}, "ping", "pong", card=offer, versions=("0.3", "1.0")).passed
+    assert [json.loads(request.body)["params"]["tenant"] for request in site.requests] == ["hr"]
 
 
 def test_no_connection(http, dead_url):
@@ -100,7 +132,8 @@ def test_waiting_polls_the_task(http, site):
     script(site, task("submitted"), task("working"), task("completed", "pong"))
     assert send(http, site.url, {}, "ping", "pong", wait=True, callback_url=f"{site.url}/hook").passed
     first, *polls = (json.loads(request.body) for request in site.requests)
-    assert first["params"]["configuration"] == {"pushNotificationConfig": {"url": f"{site.url}/hook"}}
+    assert first["params"]["configuration"]["pushNotificationConfig"] == {"url": f"{site.url}/hook"}
+    assert first["params"]["configuration"]["blocking"] is False
     assert [(poll["method"], poll["params"]) for poll in polls] == [("tasks/get", {"id": "t1"})] * 2
 
 

@@ -14,6 +14,12 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from a2a_iac.cards.fetch import fetch_card
+from a2a_iac.cards.rpc import probe, send
+from a2a_iac.findings import Refusal
+from a2a_iac.network import open_client
+from tests.support.agents import Agents
+
 
 def self_signed(path):
     key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
@@ -84,3 +90,43 @@ def test_an_unusable_proxy_is_explained(site, proxy, monkeypatch):
     refusal = site.plan(code=1).text
     assert "HTTPS_PROXY" in refusal
     assert "canary" not in refusal
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("NO_PROXY", "fd00::/8,[::1],10.0.0.0/8"), ("ALL_PROXY", "socks5://127.0.0.1:1")]
+)
+def test_settings_for_other_hosts_do_not_stop_loopback(site, name, value, monkeypatch):
+    monkeypatch.setenv(name, value)
+    site.one()
+    assert "to create" in site.run("plan").out
+
+
+@pytest.mark.parametrize(
+    ("exempt", "direct"),
+    [
+        *[(entry, True) for entry in ("*", "a.io, 127.0.0.0/8", "127.0.0.1:{port}", "http://127.0.0.1")],
+        *[(entry, False) for entry in ("", "fd00::/8", "27.0.0.1", "127.0.0.1:1")],
+    ],
+)
+def test_no_proxy(exempt, direct, monkeypatch):
+    with Agents() as agent, Agents() as proxy:
+        monkeypatch.setenv("http_proxy", proxy.url)
+        monkeypatch.setenv("no_proxy", exempt.format(port=agent.server_port))
+        with open_client(5) as http:
+            http.get(agent.card_url("desk"))
+    assert (bool(agent.seen), bool(proxy.seen)) == (direct, not direct)
+
+
+def test_an_agents_refused_certificate_gets_a_hint(tmp_path):
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(self_signed(tmp_path / "agent.pem"))
+    with (
+        Agents() as agent,
+        relay(agent.server_port, lambda c: tls.wrap_socket(c, server_side=True)) as port,
+        open_client(5) as http,
+    ):
+        url = f"https://127.0.0.1:{port}/"
+        with pytest.raises(Refusal, match="SSL_CERT_FILE"):
+            fetch_card(http, url)
+        assert "SSL_CERT_FILE" in probe(http, url, {}, authenticated=True)[0].hint
+        assert "SSL_CERT_FILE" in send(http, url, {}, "hi").detail

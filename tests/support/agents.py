@@ -14,6 +14,7 @@ class Agents(Loopback):
         self.cards = {}  # by name, keys to change; None removes one
         self.dead = set()
         self.answers = {}  # by name, the `result` or `error` for message/send
+        self.admits = {}  # by name, a test of a call's headers; a call that fails it gets 401
         self.seen = []  # (method, path, headers, body)
 
     def card_url(self, name):
@@ -56,8 +57,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.seen.append(("POST", self.path, self.headers, body))
         if name == "token":
             return self._send(name, {"access_token": "issued-token"})
+        if name in self.server.admits and not self.server.admits[name](self.headers):
+            return self._send(name, {}, 401)
         answer = {"error": {"code": -32001, "message": "no such task"}}
-        if body.get("method") == "message/send":
+        if body.get("method") == "message/send" and "message" not in body["params"]:
+            answer = {"error": {"code": -32602, "message": "no message"}}
+        elif body.get("method") == "message/send":
             text = body["params"]["message"]["parts"][0]["text"]
             message = {
                 "kind": "message",
