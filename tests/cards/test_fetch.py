@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from a2a_iac.cards import fetch
 from a2a_iac.cards.fetch import fetch_card
 from a2a_iac.findings import Refusal
 from tests.cards.samples import card, levels, raw_card
