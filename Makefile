@@ -24,7 +24,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 # Real agents whose SDKs cannot share a virtualenv with ours. Without them, their tests are skipped.
-agents: .venv-sdk03/installed .venv-adk/installed
+agents: .venv-sdk03/installed .venv-adk/installed .venv-frameworks/installed
 
 # The generated pages and the example plan. A test fails when they are out of date.
 docs: .venv/installed-dev

@@ -1,4 +1,4 @@
-"""Parse arguments, call one operation, print. Each command imports what it needs when it runs."""
+"""A module for each command: its arguments, questions and printing. The work is done behind `api.py`."""
 
 from a2a_iac.cli.app import main
 

@@ -7,7 +7,22 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from a2a_iac.cli import changing, local, looking
+from a2a_iac.cli import (
+    apply,
+    card,
+    destroy,
+    diff,
+    doctor,
+    export,
+    init,
+    plan,
+    promote,
+    sandbox,
+    schema,
+    status,
+    validate,
+    verify,
+)
 from a2a_iac.cli.output import Exit
 
 app = typer.Typer(
@@ -17,17 +32,20 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
-    *(local.init, local.validate, changing.plan, changing.apply, changing.destroy),
-    *(
-        looking.export,
-        looking.diff,
-        changing.promote,
-        local.card,
-        looking.verify,
-        looking.status,
-        looking.doctor,
-    ),
-    *(local.schema, local.sandbox),
+    init.init,
+    validate.validate,
+    plan.plan,
+    apply.apply,
+    destroy.destroy,
+    export.export,
+    diff.diff,
+    promote.promote,
+    card.card,
+    verify.verify,
+    status.status,
+    doctor.doctor,
+    schema.schema,
+    sandbox.sandbox,
 ):
     app.command()(command)
 

@@ -6,13 +6,27 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import typer
 
+import a2a_iac
+from a2a_iac.cli.options import OUT_DIR, variables
+from a2a_iac.dialog import Dialog
 from a2a_iac.findings import Finding, Refusal, error, errors
 from a2a_iac.report import github
 from a2a_iac.report.text import inert
+
+if TYPE_CHECKING:
+    from a2a_iac.api import Outcome, Plan, Stack
+
+
+class _Printable(Protocol):
+    def as_json(self) -> dict[str, Any]: ...
+
+
+Result = TypeVar("Result", bound=_Printable)
 
 
 class Exit(BaseException):
@@ -25,16 +39,52 @@ def _print(text: str, colour: str | None, *, aside: bool) -> None:
 
 
 @dataclass
-class Output:
+class Output(Dialog):
     as_json: bool
+    verbose: bool
     data: dict[str, Any] = field(default_factory=dict)
     findings: dict[Finding, None] = field(default_factory=dict)
     code: int = 0
 
+    def connect(
+        self, manifests: Path, env: str | None, var: list[str] | None, out_dir: Path = OUT_DIR
+    ) -> "Stack":
+        return a2a_iac.connect(manifests, env, variables=variables(var), out_dir=out_dir, dialog=self)
+
+    def result(self, result: Result) -> Result:
+        """Print its findings, and keep it for --json."""
+        self.note(getattr(result, "findings", ()))
+        if self.as_json:
+            self.data |= result.as_json()
+        return result
+
+    def review(self, plan: "Plan", *, asking: bool) -> None:
+        from a2a_iac.report.terminal import plan_lines
+
+        self.lines(plan_lines(self.result(plan), verbose=self.verbose), needed=asking)
+
+    def saved(self, plan: "Plan") -> None:
+        from a2a_iac.report.terminal import wait_lines
+
+        self.review(plan, asking=False)
+        self.lines(wait_lines("Apply will leave this to a person:", plan.waits, plan.update_set))
+        if plan.changes:
+            self.line(f"Saved as {plan.file}, with .md and .html reports beside it.")
+
+    def ended(self, outcome: "Outcome", command: str = "Apply") -> None:
+        from a2a_iac.report.terminal import outcome_lines
+
+        self.lines(outcome_lines(self.result(outcome), command))
+        self.code = outcome.exit_code
+
+    def say(self, text: str) -> None:
+        self.line(text, "yellow")
+
     def lines(self, lines: Iterable[tuple[str, str | None]], *, needed: bool = False) -> None:
         """`needed` lines come before a question, so with --json they go to stderr."""
-        for text, colour in lines if needed or not self.as_json else ():
-            _print(text, colour, aside=self.as_json)
+        if needed or not self.as_json:
+            for text, colour in lines:
+                _print(text, colour, aside=self.as_json)
 
     def line(self, text: str, colour: str | None = None) -> None:
         self.lines([(text, colour)])
@@ -52,18 +102,13 @@ class Output:
             if github.active():
                 typer.echo(github.annotation(finding), err=self.as_json)
 
-    def ask(self, question: str, answer: str, otherwise: str) -> None:
-        """Go on only if a person types the answer."""
+    def confirm(self, question: str, word: str, otherwise: str) -> None:
         if not sys.stdin.isatty():
-            raise Refusal(
-                error(
-                    "confirm", f"{question} There is no terminal to ask, so nothing was changed.", otherwise
-                )
-            )
+            super().confirm(question, word, otherwise)
         typed = typer.prompt(
-            inert(f'{question} Type "{answer}" to go on'), default="", show_default=False, err=True
+            inert(f'{question} Type "{word}" to go on'), default="", show_default=False, err=True
         )
-        if typed.strip() != answer:
+        if typed.strip() != word:
             raise Refusal(error("confirm", "not confirmed, so nothing was changed.", ""))
 
     @contextmanager
@@ -82,7 +127,7 @@ class Output:
 @contextmanager
 def reporting(as_json: bool = False, verbose: bool = False) -> Iterator[Output]:
     """The body of every command. It ends the program with the right code, and with no traceback."""
-    out = Output(as_json)
+    out = Output(as_json, verbose)
     if verbose:
         import logging
 

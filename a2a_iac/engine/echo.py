@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from a2a_iac.engine.model import Table
+from a2a_iac.engine.tables import Table
 from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.writing import Write
 

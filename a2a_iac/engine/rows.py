@@ -1,14 +1,14 @@
-"""Desired state as plain values that can be saved in a plan."""
+"""Desired state: the rows that a resource should have."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from a2a_iac.secrets import SecretRef
 
 
 @dataclass(frozen=True, slots=True)
 class Ref:
-    """A column of another row, by that row's derived id; its real id may turn out to be another."""
+    """A column of another row, named by that row's derived id. Its real sys_id may turn out to be another."""
 
     id: str
     column: str = "sys_id"
@@ -20,6 +20,60 @@ Value = str | Ref
 
 
 @dataclass(frozen=True, slots=True)
+class Own:
+    """a2a-iac inserts the row. `key` finds it where its id does not, as when it is adopted."""
+
+    key: tuple[str, ...]
+    """The first of these columns goes into the query."""
+    via: Ref | None = None
+    """The column of another row that leads to this one, for a row whose key says too little."""
+    unique: Mapping[str, str] = field(default_factory=dict)
+    """Beside the key, values that no other record may hold."""
+    filled: str = ""
+    """Among several records that match the key, those with a value in this column count."""
+    unlike: tuple[str, ...] = ()
+    """The ids of records that match the key, and yet are not this row."""
+
+
+@dataclass(frozen=True, slots=True)
+class Generated:
+    """The platform inserts the row together with another. a2a-iac does so only if the platform did not."""
+
+    key: tuple[str, ...] = ()
+    via: Ref | None = None
+    made_with: str = ""
+    """The id of the row that it comes with, where no column links the two."""
+    hint: str = ""
+    """What a person can do if it does not turn up."""
+
+
+@dataclass(frozen=True, slots=True)
+class Borrowed:
+    """The row is someone else's: a few of its columns are written, and it is never deleted."""
+
+    key: tuple[str, ...]
+    undo: Mapping[str, str] = field(default_factory=dict)
+    """What it is set to when its resource is removed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """The row is only read, so that others can refer to it."""
+
+    key: tuple[str, ...]
+    label: str = ""
+    also: tuple[str, ...] = ()
+    """Other names that it may have."""
+    fallback: str = ""
+    """Its well-known sys_id, used when the name finds nothing."""
+    hint: str = ""
+    """What a person can do if it is not found."""
+
+
+Source = Own | Generated | Borrowed | Lookup
+
+
+@dataclass(frozen=True, slots=True)
 class SecretColumn:
     column: str
     ref: SecretRef
@@ -28,48 +82,63 @@ class SecretColumn:
     scheme: str = ""
 
 
+@dataclass(frozen=True, slots=True)
+class Later:
+    """Values that cannot go into the row's insert."""
+
+    after: Mapping[str, str] = field(default_factory=dict)
+    """Managed columns that are held back until the row of that id exists, and while the key changes."""
+    tentative: Mapping[str, Value] = field(default_factory=dict)
+    """Tried once, after the resource is created. The platform may decline."""
+    awaited: Mapping[str, str] = field(default_factory=dict)
+    """Values that a person has to bring about, by following `instruction`."""
+    instruction: str = ""
+
+
+AT_ONCE = Later()
+
+
 @dataclass(slots=True)
 class Row:
     table: str
     id: str
-    key: tuple[str, ...]
-    """The columns that find it when its id does not. The first goes into the query."""
+    source: Source
     values: dict[str, Value] = field(default_factory=dict)
     """Managed: a difference is repaired."""
     initial: dict[str, Value] = field(default_factory=dict)
     """Set at creation, then left alone."""
-    tentative: dict[str, Value] = field(default_factory=dict)
-    """Tried once, after the resource is created. The platform may decline."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """By column, the manifest key under which a plan shows its change."""
     secret: SecretColumn | None = None
-    origin: Literal["own", "platform", "borrowed", "lookup"] = "own"
-    """A platform row appears with its parent. A borrowed one is never deleted, a lookup only read."""
     optional: bool = False
     """Used where it exists, and never created."""
-    unlike: tuple[str, ...] = ()
-    """Records that match the key, and yet are not this row."""
-    via: Ref | None = None
-    """The column of another row that leads to this one."""
-    filled: str = ""
-    """Among several that match the key, those with a value in this column count."""
-    made_with: str = ""
-    """For a platform row that nothing links to its maker: the maker's id."""
-    unique: dict[str, str] = field(default_factory=dict)
-    """Beside the key, values that no other record may hold."""
     guards: tuple[str, ...] = ()
     """In a table with a gate: the rows that must be right before this one opens."""
-    late: dict[str, str] = field(default_factory=dict)
-    """Columns that are held back until the row of that id exists, and while the key changes."""
-    awaits: dict[str, str] = field(default_factory=dict)
-    """Values that a person has to bring about."""
-    undo: dict[str, str] = field(default_factory=dict)
-    """What a borrowed row is set to when its resource is removed."""
-    fallback: str = ""
-    """A lookup's well-known sys_id, used when the name finds nothing."""
-    also: tuple[str, ...] = ()
-    """Other names that a lookup may have."""
-    label: str = ""
-    hint: str = ""
-    """What a person can do about a row that is not found, or about `awaits`."""
+    later: Later = AT_ONCE
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.source.key
+
+    @property
+    def via(self) -> Ref | None:
+        return self.source.via if isinstance(self.source, Own | Generated) else None
+
+    @property
+    def unique(self) -> Mapping[str, str]:
+        return self.source.unique if isinstance(self.source, Own) else {}
+
+    @property
+    def undo(self) -> Mapping[str, str]:
+        return self.source.undo if isinstance(self.source, Borrowed) else {}
+
+    @property
+    def own(self) -> bool:
+        return isinstance(self.source, Own)
+
+    @property
+    def written(self) -> bool:
+        return not isinstance(self.source, Lookup)
 
     def given(self, column: str) -> Value:
         return self.values[column] if column in self.values else self.initial[column]
@@ -81,7 +150,7 @@ class Resource:
     first_address: str
     prefix: str
     rows: tuple[Row, ...] = ()
-    """Each after those that it is found through. The first that is no lookup stands for the resource."""
+    """Each after those that it is found through."""
     needs: tuple[str, ...] = ()
     protect: bool = False
     adopt: bool | str = False
@@ -90,7 +159,13 @@ class Resource:
 
     @property
     def root(self) -> Row | None:
-        return next((row for row in self.rows if row.origin != "lookup"), None)
+        """The row that stands for the resource: the first that is written."""
+        return next((row for row in self.rows if row.written), None)
+
+    @property
+    def managed_rows(self) -> tuple[Row, ...]:
+        """A released resource keeps its rows only so that others can still refer to them."""
+        return () if self.release else self.rows
 
 
 @dataclass(frozen=True, slots=True)

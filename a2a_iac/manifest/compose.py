@@ -1,17 +1,29 @@
 """Lay an environment's overrides over the manifests, and declare inline entries under their own kinds."""
 
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable, Iterator, Sized
 from dataclasses import dataclass, field
 
+from a2a_iac.addresses import key_of, kind_of
 from a2a_iac.findings import Finding, did_you_mean, error
+from a2a_iac.kinds import INLINE, SECTIONS
+from a2a_iac.kit.markers import Link, fields_with
+from a2a_iac.kit.spec import Model, Secret
+from a2a_iac.kit.values import SYNONYMS, boolean, chosen, squeezed
 from a2a_iac.manifest import limits
-from a2a_iac.manifest.files import KINDS, not_a_section
-from a2a_iac.manifest.models import INLINE, SECTIONS
+from a2a_iac.manifest.files import not_a_section
 from a2a_iac.manifest.nodes import Node, mapping, text
 from a2a_iac.manifest.parse import repeated
-from a2a_iac.manifest.values import SYNONYMS, boolean, chosen, squeezed
+from a2a_iac.manifest.stack import BY_SECTION, section_for
+from a2a_iac.manifest.validate import models_in
 
-_SECRETS = {"key", "client_secret"}
+
+def _secret_keys(model: type[Model]) -> Iterator[str]:
+    for name, info in model.model_fields.items():
+        for inner in models_in(info.annotation):
+            yield from [name] if inner is Secret else _secret_keys(inner)
+
+
+_SECRETS = {name for each in SECTIONS.values() for name in _secret_keys(each.spec)}
 
 
 @dataclass
@@ -26,7 +38,7 @@ class Draft:
     """Entries that only an override declares."""
 
     def keys(self, kind: str) -> list[str]:
-        return [address.partition(".")[2] for address in self.nodes if address.startswith(f"{kind}.")]
+        return [key_of(address) for address in self.nodes if kind_of(address) == kind]
 
     def suggest(self, address: str, otherwise: str, suspects: Sized) -> str:
         if len(suspects) >= limits.SUGGESTIONS:
@@ -37,25 +49,25 @@ class Draft:
 
 def compose(manifests: Node, overrides: Node, found: list[Finding]) -> Draft:
     draft = Draft()
-    for section, kind in KINDS.items():
-        entries = manifests.children[section]
+    for kind, each in SECTIONS.items():
+        entries = manifests.children[each.section]
         for key, node in entries.children.items():
             draft.nodes[f"{kind}.{key}"], draft.places[f"{kind}.{key}"] = node, entries.key_places[key]
     for name, place in overrides.key_places.items():
-        if name not in KINDS and name != "stack":
-            hint = did_you_mean(SECTIONS.get(name, name), KINDS, f"Use one of {', '.join(KINDS)}.")
+        if name not in BY_SECTION and name != "stack":
+            hint = did_you_mean(section_for(name), BY_SECTION, f"Use one of {', '.join(BY_SECTION)}.")
             found.append(error("manifest", f'there is no section "{name}" to override.', hint, place=place))
     # In this order, an inline entry can be overridden both where it is written and under its own kind.
-    owners = [SECTIONS[kind] for kind in INLINE]
-    _override(draft, overrides, owners, found)
+    _override(draft, overrides, (kind for kind in SECTIONS if kind not in INLINE), found)
     _hoist(draft, found)
-    _override(draft, overrides, (section for section in KINDS if section not in owners), found)
+    _override(draft, overrides, (kind for kind in SECTIONS if kind in INLINE), found)
     return draft
 
 
-def _override(draft: Draft, overrides: Node, sections: Iterable[str], found: list[Finding]) -> None:
-    for section in sections:
-        changes, kind = overrides.children.get(section), KINDS[section]
+def _override(draft: Draft, overrides: Node, kinds: Iterable[str], found: list[Finding]) -> None:
+    for kind in kinds:
+        section = SECTIONS[kind].section
+        changes = overrides.children.get(section)
         if changes is None:
             continue
         if changes.value is None:
@@ -71,28 +83,31 @@ def _override(draft: Draft, overrides: Node, sections: Iterable[str], found: lis
                 draft.nodes[address], draft.places[address] = change, place
                 draft.added.add(address)
             elif base is None:
-                if kind != "settings":
+                if not SECTIONS[kind].fixed_keys:
                     hint = draft.suggest(address, "Remove this override.", found)
                     found.append(error("manifest", f'no {kind} "{key}" to remove.', hint, address, place))
             elif change.value is None:
                 draft.removed[address] = place
             else:
-                if kind == "agent":
-                    change = _without_partial_alias(base, change, address, found)
-                draft.nodes[address] = _merged(base, change)
+                draft.nodes[address] = _merged(base, _without_partial_entries(base, change, address, found))
 
 
-def _without_partial_alias(base: Node, change: Node, address: str, found: list[Finding]) -> Node:
-    """A map over an alias's key would declare a new alias, and silently lose the credential."""
-    key, alias = base.text_at("alias"), change.children.get("alias")
-    if not (key and alias and isinstance(alias.value, dict)) or alias.value.keys() & {"auth", "existing"}:
-        return change
-    message = f'its alias is "{key}", which is not written inline, so this would replace it whole.'
-    hint = f"Override `aliases.{key}` instead, or add `auth` to declare a new alias."
-    found.append(error("manifest", message, hint, address, alias.place))
-    return mapping(
-        {k: v for k, v in change.children.items() if k != "alias"}, change.place, change.key_places
-    )
+def _without_partial_entries(base: Node, change: Node, address: str, found: list[Finding]) -> Node:
+    """A map over a key declares a new entry, and so could silently lose the old one's credential."""
+    for name, link in fields_with(SECTIONS[kind_of(address)].spec, Link):
+        key, inline = base.text_at(name), change.children.get(name)
+        if not (link.complete_with and key and inline and isinstance(inline.value, dict)):
+            continue
+        if inline.value.keys().isdisjoint(link.complete_with):
+            message = f'its {name} is "{key}", which is not written inline, so this would replace it whole.'
+            hint = (
+                f"Override `{SECTIONS[link.kind].section}.{key}` instead, "
+                f"or add `{link.complete_with[0]}` to declare a new {link.kind}."
+            )
+            found.append(error("manifest", message, hint, address, inline.place))
+            rest = {other: child for other, child in change.children.items() if other != name}
+            change = mapping(rest, change.place, change.key_places)
+    return change
 
 
 def _merged(base: Node, change: Node, key: str = "") -> Node:
@@ -117,12 +132,12 @@ def _hoist(draft: Draft, found: list[Finding]) -> None:
     for owner, node in list(draft.nodes.items()):
         owner_kind, _, key = owner.partition(".")
         references = {}
-        for kind in INLINE.get(owner_kind, ()):
-            inline = node.children.get(kind)
-            if inline is None or not isinstance(inline.value, dict):
+        for name, link in fields_with(SECTIONS[owner_kind].spec, Link):
+            inline = node.children.get(name)
+            if not (link.inline and inline and isinstance(inline.value, dict)):
                 continue
-            address, place = f"{kind}.{key}", node.key_places[kind]
-            references[kind] = text(key, inline.place)
+            address, place = f"{link.kind}.{key}", node.key_places[name]
+            references[name] = text(key, inline.place)
             if address in draft.nodes:
                 found.append(repeated(key, draft.places[address], place, address))
             else:

@@ -13,10 +13,10 @@ from jinja2 import StrictUndefined, Undefined
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from a2a_iac.kit.values import Mistake
 from a2a_iac.manifest import limits
 from a2a_iac.manifest.nodes import Node
 from a2a_iac.manifest.operands import as_operand
-from a2a_iac.manifest.values import Mistake
 
 FILTERS = (
     *("abs", "capitalize", "center", "count", "d", "default", "first", "float", "format", "indent", "int"),

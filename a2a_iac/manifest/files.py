@@ -7,12 +7,10 @@ from pathlib import Path
 
 from a2a_iac.findings import Finding, Refusal, did_you_mean, error
 from a2a_iac.manifest import limits
-from a2a_iac.manifest.models import SECTIONS, Environment, Stack
+from a2a_iac.manifest.environment import Environment
 from a2a_iac.manifest.nodes import Node, mapping
 from a2a_iac.manifest.parse import parse, repeated, too_large
-
-KINDS = {section: kind for kind, section in SECTIONS.items()} | {"settings": "settings"}
-"""The sections that hold a map of keys, and how their addresses start."""
+from a2a_iac.manifest.stack import BY_SECTION, Stack, section_for
 
 
 @dataclass(frozen=True)
@@ -43,13 +41,13 @@ def read_manifests(root: Path) -> Source:
     documents, whole = _documents(_manifest_files(root), found)
     top: dict[str, Node] = {}
     places: dict[str, str] = {}
-    sections: dict[str, tuple[dict[str, Node], dict[str, str]]] = {name: ({}, {}) for name in KINDS}
+    sections: dict[str, tuple[dict[str, Node], dict[str, str]]] = {name: ({}, {}) for name in BY_SECTION}
     for name, place, node in _top_level(documents):
         if name in sections and isinstance(node.value, dict):
             entries, entry_places = sections[name]
             for key, entry in node.value.items():
                 if key in entries:
-                    address = f"{KINDS[name]}.{key}"
+                    address = f"{BY_SECTION[name].name}.{key}"
                     found.append(repeated(key, entry_places[key], node.key_places[key], address))
                 else:
                     entries[key], entry_places[key] = entry, node.key_places[key]
@@ -94,7 +92,7 @@ def not_a_section(name: str, node: Node) -> Finding:
 
 def _unknown_section(name: str, place: str) -> Finding:
     hint = did_you_mean(
-        SECTIONS.get(name, name.lower()),
+        section_for(name),
         Stack.model_fields,
         f"Use one of {', '.join(Stack.model_fields)}, or start the key with `x-` to have it ignored.",
     )

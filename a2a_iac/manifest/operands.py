@@ -4,9 +4,9 @@ import re
 from typing import Any
 
 from a2a_iac.findings import Finding
+from a2a_iac.kit.values import Mistake
 from a2a_iac.manifest import limits
 from a2a_iac.manifest.nodes import Node
-from a2a_iac.manifest.values import Mistake
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 

@@ -2,10 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from a2a_iac.findings import Finding
-from a2a_iac.manifest.models import SECTIONS, Entry, Environment, Stack
+from a2a_iac.kit.markers import needs_of
+from a2a_iac.kit.spec import Entry
+from a2a_iac.manifest.environment import Environment
+from a2a_iac.manifest.stack import Header, stack_of
+from a2a_iac.policy.judge import Judge
+from a2a_iac.urls import is_loopback
 
 
 @dataclass(frozen=True)
@@ -19,9 +25,13 @@ class Target:
     @property
     def local(self) -> bool:
         """Whether plain HTTP and local addresses are acceptable."""
-        from a2a_iac.urls import is_loopback
-
         return self.environment.instance == "sandbox" or is_loopback(self.environment.instance)
+
+    def forbids(self, finding: Finding) -> bool:
+        return finding.code in self.environment.policy.forbid
+
+    def judge(self, entries: Mapping[str, Entry], places: Mapping[str, str] = {}) -> Judge:
+        return Judge(self.name, self.environment.policy, entries, places)
 
 
 @dataclass(frozen=True)
@@ -29,19 +39,24 @@ class Project:
     """The manifests as resolved for one environment."""
 
     target: Target
-    stack: Stack
+    name: str
+    """The stack's."""
+    entries: Mapping[str, Entry]
+    """By address, each after those that it links to. Inline entries are declared under their own kinds."""
     absent: Mapping[str, Entry]
     """By address: entries that are declared, but left out of this environment."""
-    needs: Mapping[str, tuple[str, ...]]
-    """For each address in the stack, the addresses that it refers to."""
     places: Mapping[str, str]
     """`file:line:column` by address."""
-    findings: tuple[Finding, ...]
+    findings: tuple[Finding, ...] = ()
     """Warnings. Errors are raised."""
 
-    def entries(self) -> dict[str, Entry]:
-        return {
-            f"{kind}.{key}": entry
-            for kind, section in SECTIONS.items()
-            for key, entry in getattr(self.stack, section).items()
-        }
+    @cached_property
+    def needs(self) -> dict[str, tuple[str, ...]]:
+        return {address: needs_of(entry) for address, entry in self.entries.items()}
+
+    @property
+    def stack(self) -> Header:
+        return stack_of(self.name, self.entries)
+
+    def judge(self) -> Judge:
+        return self.target.judge(self.entries, self.places)

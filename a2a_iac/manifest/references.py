@@ -4,23 +4,14 @@ This reads nodes, not models: an entry that is absent here need not be valid her
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from difflib import get_close_matches
 
+from a2a_iac.addresses import key_of, kind_of
 from a2a_iac.findings import Finding, did_you_mean, error
+from a2a_iac.kinds import INLINE, KINDS, SECTIONS
+from a2a_iac.kit.markers import Link, fields_with
+from a2a_iac.manifest import limits
 from a2a_iac.manifest.compose import Draft
-from a2a_iac.manifest.models import MODELS, SECTIONS
-
-_REFERENCES = {
-    "agent": {
-        "provider": "provider",
-        "alias": "alias",
-        "acl": "acl",
-        "channels": "channel",
-        "callback": "callback",
-    },
-    "provider": {"alias": "alias"},
-    "inbound_client": {"callback": "callback"},
-}
-_CONDITIONAL = {kind for kind, model in MODELS.items() if "environments" in model.model_fields}
 
 References = Mapping[str, Mapping[str, str]]
 """For each address, the addresses that it refers to and where it does."""
@@ -29,8 +20,8 @@ References = Mapping[str, Mapping[str, str]]
 def references(draft: Draft) -> References:
     return {
         address: {
-            f"{kind}.{item.value}": item.place
-            for key, kind in _REFERENCES.get(address.partition(".")[0], {}).items()
+            f"{link.kind}.{item.value}": item.place
+            for key, link in fields_with(SECTIONS[kind_of(address)].spec, Link)
             for item in node.listed_at(key)
             if isinstance(item.value, str) and item.value.strip()
         }
@@ -50,22 +41,25 @@ def absent(draft: Draft, refers: References, env: str) -> set[str]:
     left_out = set(draft.removed)
     for address, node in draft.nodes.items():
         listed = node.children.get("environments")
-        if listed and listed.value is not None and address.partition(".")[0] in _CONDITIONAL:
+        if listed and listed.value is not None and SECTIONS[kind_of(address)].stands_alone:
             names = [item.value for item in node.listed_at("environments")]
             # A list that is not all names keeps its entry, so that validation reports it.
             if env not in names and all(isinstance(name, str) for name in names):
                 left_out.add(address)
     used_by = users(refers)
-    # Providers first: they are the only entries that are both used and users.
-    for address in sorted(used_by.keys() & draft.nodes.keys(), key=lambda a: not a.startswith("provider.")):
-        if left_out.issuperset(used_by[address]):
-            left_out.add(address)
+    # Users come after what they use, so going backwards settles them first.
+    for kind, section in reversed(SECTIONS.items()):
+        for address in (f"{kind}.{key}" for key in draft.keys(kind)):
+            if not section.stands_alone and address in used_by and left_out.issuperset(used_by[address]):
+                left_out.add(address)
     return left_out
 
 
 def unknown_environments(draft: Draft, known: Collection[str]) -> Iterator[Finding]:
     for address, node in draft.nodes.items():
-        for item in node.listed_at("environments") if address.partition(".")[0] in _CONDITIONAL else ():
+        if not SECTIONS[kind_of(address)].stands_alone:
+            continue
+        for item in node.listed_at("environments"):
             if isinstance(item.value, str) and item.value not in known:
                 otherwise = f"List some of {', '.join(known)} in brackets, or add its file to environments/."
                 hint = did_you_mean(item.value.lower()[:100], known, otherwise)
@@ -75,21 +69,50 @@ def unknown_environments(draft: Draft, known: Collection[str]) -> Iterator[Findi
 
 
 def check_references(draft: Draft, refers: References, left_out: set[str], found: list[Finding]) -> None:
-    # A misspelt key would declare a new entry, and leave the one meant with another instance's values.
-    for address in sorted(draft.added - users(refers).keys()):
-        kind, _, key = address.partition(".")
-        if kind == "alias":
-            message = f'no alias "{key}" to override, and nothing uses a new one.'
-            hint = draft.suggest(address, "Declare it in the manifests.", found)
-            found.append(error("manifest", message, hint, address, draft.places[address]))
     for address, needed in refers.items():
-        for other, place in needed.items() if address not in left_out else ():
-            kind, _, key = other.partition(".")
+        if address in left_out:
+            continue
+        for other, place in needed.items():
+            kind, key = kind_of(other), key_of(other)
             if other in draft.removed:
                 message = f'{kind} "{key}" is removed by the override at {draft.removed[other]}.'
                 found.append(error("manifest", message, "Keep it, or override this too.", address, place))
             elif other not in draft.nodes:
-                hint = draft.suggest(other, f"Declare it under `{SECTIONS[kind]}`.", found)
-                if kind == "channel" and "," in key:
+                hint = draft.suggest(other, f"Declare it under `{SECTIONS[kind].section}`.", found)
+                if "," in key:
                     hint = f"Write a list: [{key}]."
                 found.append(error("manifest", f'no {kind} "{key}".', hint, address, place))
+
+
+def misspelt_overrides(draft: Draft, refers: References, found: list[Finding]) -> set[str]:
+    """A misspelt key would declare a new entry, and leave the one meant with another instance's values."""
+    misspelt = set()
+    for address in sorted(draft.added - users(refers).keys()):
+        kind, key = kind_of(address), key_of(address)
+        section, node = SECTIONS[kind], draft.nodes[address]
+        if section.fixed_keys:
+            continue
+        required = [name for name, info in section.spec.model_fields.items() if info.is_required()]
+        missing = [name for name in required if name not in node.children]
+        declared = (other for other in draft.keys(kind) if f"{kind}.{other}" not in draft.added)
+        similar = get_close_matches(key, declared, 1, 0.75) if len(found) < limits.SUGGESTIONS else []
+        if missing and isinstance(node.value, dict):
+            cause = f"a new one needs {', '.join(missing)}"
+        elif kind not in KINDS or (kind in INLINE and not required):
+            cause = "nothing uses a new one"
+        elif similar:
+            cause = "a new one with so similar a key belongs in the manifests"
+        else:
+            continue
+        hint = draft.suggest(address, "Declare it in the manifests.", found)
+        found.append(
+            error(
+                "manifest",
+                f'no {kind} "{key}" to override, and {cause}.',
+                hint,
+                address,
+                draft.places[address],
+            )
+        )
+        misspelt.add(address)
+    return misspelt

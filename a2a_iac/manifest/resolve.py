@@ -3,26 +3,28 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from a2a_iac.addresses import key_of, kind_of
 from a2a_iac.findings import Finding, error
+from a2a_iac.kinds import SECTIONS
+from a2a_iac.kit.spec import Entry
+from a2a_iac.kit.values import KEY
 from a2a_iac.manifest.checks import check
 from a2a_iac.manifest.compose import Draft, compose
+from a2a_iac.manifest.environment import Environment
 from a2a_iac.manifest.files import Source
-from a2a_iac.manifest.models import MODELS, SECTIONS, Entry, Environment, Model, Settings, Stack
 from a2a_iac.manifest.nodes import Node, mapping
-from a2a_iac.manifest.policy import judge_of
 from a2a_iac.manifest.project import Project, Target
-from a2a_iac.manifest.references import absent, check_references, references, unknown_environments
+from a2a_iac.manifest.references import (
+    absent,
+    check_references,
+    misspelt_overrides,
+    references,
+    unknown_environments,
+)
+from a2a_iac.manifest.stack import Header
 from a2a_iac.manifest.validate import validated
-from a2a_iac.manifest.values import KEY, Name
 from a2a_iac.manifest.variables import Scope
-
-
-class _Owner(Model):
-    """Validating a Stack instead would build the validator of every kind, used or not."""
-
-    stack: Name
 
 
 def scope_of(name: str, file: Source, variables: Mapping[str, str]) -> Scope:
@@ -67,51 +69,38 @@ def resolve(
     found += unknown_environments(draft, environments)
     if manifests.whole:
         found += about_overrides
+        left_out |= misspelt_overrides(draft, refers, found)
         check_references(draft, refers, left_out, found)
     else:
         left_out |= draft.added
 
-    sections: dict[str, Any] = {section: {} for section in SECTIONS.values()}
+    entries: dict[str, Entry] = {}
     dormant = {}
     for address in draft.nodes:
-        kind, _, key = address.partition(".")
-        if kind == "settings":
-            continue
-        if not KEY.fullmatch(key):
+        fixed_keys, key = SECTIONS[kind_of(address)].fixed_keys, key_of(address)
+        if not (fixed_keys or KEY.fullmatch(key)):
             hint = "Use only letters, digits, `_`, `-` and `.`; `name` takes any text."
             found.append(error("manifest", f'"{key}" cannot be a key.', hint, address, draft.places[address]))
-        if address in left_out:
+        if address not in left_out:
+            if entry := _entry(draft, address, found):
+                entries |= {address: entry, **entry.implied()}
+        elif not fixed_keys:
             dormant[address] = _dormant(draft, address, found)
-        elif entry := _entry(draft, address, found):
-            sections[SECTIONS[kind]][key] = entry
-
+    order = list(SECTIONS)
+    entries = dict(sorted(entries.items(), key=lambda item: order.index(item[1].kind)))
     owner = _owner(tree, overrides, manifests.whole, found)
-    present = [address for address in draft.nodes if address not in left_out]
-    project = Project(
-        Target(root, name, environment),
-        Stack.model_construct(stack=owner, settings=_settings(draft, found), **sections),
-        absent=dormant,
-        needs={address: tuple(refers[address]) for address in present if not address.startswith("settings.")},
-        places=draft.places,
-        findings=(),
-    )
-    found = judge_of(project)([*found, *check(project, draft)])
-    return replace(project, findings=tuple(found))
+    project = Project(Target(root, name, environment), owner, entries, dormant, draft.places)
+    return replace(project, findings=tuple(project.judge()([*found, *check(project, draft)])))
 
 
 def _entry(draft: Draft, address: str, found: list[Finding]) -> Entry | None:
-    kind, _, key = address.partition(".")
-    node, place, model = draft.nodes[address], draft.places[address], MODELS[kind]
-    if address in draft.added and isinstance(node.value, dict):
-        missing = [
-            name for name, f in model.model_fields.items() if f.is_required() and name not in node.value
-        ]
-        if missing:
-            message = f'no {kind} "{key}" to override, and a new one needs {", ".join(missing)}.'
-            hint = draft.suggest(address, "Declare it in the manifests, or in full here.", found)
-            found.append(error("manifest", message, hint, address, place))
-            return None
-    return validated(model, node, address, place, found)
+    section, key = SECTIONS[kind_of(address)], key_of(address)
+    node, place = draft.nodes[address], draft.places[address]
+    if section.fixed_keys is None:
+        return validated(section.spec, node, address, place, found)
+    alone = validated(section.fixed_keys, mapping({key: node}, place, {key: place}), address, place, found)
+    value = getattr(alone, key, None)
+    return None if value is None else section.spec.model_construct(name=key, value=value)
 
 
 def _dormant(draft: Draft, address: str, found: list[Finding]) -> Entry:
@@ -126,19 +115,6 @@ def _dormant(draft: Draft, address: str, found: list[Finding]) -> Entry:
     return entry or Entry.model_construct()
 
 
-def _settings(draft: Draft, found: list[Finding]) -> Settings:
-    values: dict[str, Any] = {}
-    for key in draft.keys("settings"):
-        address = f"settings.{key}"
-        if address not in draft.removed:
-            place = draft.places[address]
-            one = validated(
-                Settings, mapping({key: draft.nodes[address]}, place, {key: place}), address, place, found
-            )
-            values |= {name: getattr(one, name) for name in one.model_fields_set} if one else {}
-    return Settings.model_construct(**values)
-
-
 def _owner(tree: Node, overrides: Node, whole: bool, found: list[Finding]) -> str:
     node = overrides.children.get("stack") or tree.children.get("stack")
     if node is None or node.value is None:
@@ -146,5 +122,5 @@ def _owner(tree: Node, overrides: Node, whole: bool, found: list[Finding]) -> st
             hint = "Add `stack: NAME` to one file. It marks the records that these manifests own."
             found.append(error("manifest", "no file declares the stack.", hint, place=tree.place))
         return ""
-    owner = validated(_Owner, mapping({"stack": node}, node.place, {}), "", node.place, found)
+    owner = validated(Header, mapping({"stack": node}, node.place, {}), "", node.place, found)
     return owner.stack if owner else ""

@@ -5,9 +5,12 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from a2a_iac.manifest.files import KINDS
-from a2a_iac.manifest.models import INLINE, MODELS, SECTIONS, Entry, Environment, Stack
-from a2a_iac.manifest.values import BOOLEANS, CODES, KEY, SYNONYMS
+from a2a_iac.kinds import SECTIONS
+from a2a_iac.kit.markers import Link, fields_with
+from a2a_iac.kit.spec import Entry, Model
+from a2a_iac.kit.values import BOOLEANS, CODES, KEY, SYNONYMS
+from a2a_iac.manifest.environment import Environment
+from a2a_iac.manifest.stack import BY_SECTION, Stack
 
 Schema = dict[str, Any]
 
@@ -31,13 +34,13 @@ def json_schema(environment: bool = False) -> Schema:
             "type": "object",
             "properties": {
                 name: partial | {"description": Stack.model_fields[name].description}
-                for name in (*KINDS, "stack")
+                for name in (*BY_SECTION, "stack")
             },
             "additionalProperties": False,
         }
     else:
         del schema["required"]
-        for section in SECTIONS.values():
+        for section in (each.section for each in SECTIONS.values() if not each.fixed_keys):
             schema["properties"][section]["anyOf"][0]["propertyNames"] = {"pattern": f"^{KEY.pattern}$"}
     return schema | {
         "$schema": "http://json-schema.org/draft-07/schema#",
@@ -50,7 +53,7 @@ def json_schema(environment: bool = False) -> Schema:
     }
 
 
-def strict_schema(model: type[Stack | Environment]) -> Schema:
+def strict_schema(model: type[Model]) -> Schema:
     """Pydantic's schema, with what the loader knows and the annotations do not say."""
     schema = model.model_json_schema()
     definitions = schema["$defs"]
@@ -58,11 +61,12 @@ def strict_schema(model: type[Stack | Environment]) -> Schema:
     for definition in definitions.values():
         for name in definition["properties"].keys() & {"ignore", "forbid"}:
             definition["properties"][name]["items"] = {"enum": list(CODES)}
-    for owner, kinds in INLINE.items() if model is Stack else ():
-        properties = definitions[MODELS[owner].__name__]["properties"]
-        for kind in kinds:
-            forms = [{"type": "string"}, {"$ref": _REF + MODELS[kind].__name__}]
-            properties[kind] = {"anyOf": forms, "description": properties[kind]["description"]}
+    for owner in (each.spec for each in SECTIONS.values() if each.spec.__name__ in definitions):
+        properties = definitions[owner.__name__]["properties"]
+        for name, link in fields_with(owner, Link):
+            if link.inline:
+                forms = [{"type": "string"}, {"$ref": _REF + SECTIONS[link.kind].spec.__name__}]
+                properties[name] = {"anyOf": forms, "description": properties[name]["description"]}
     return schema
 
 

@@ -13,11 +13,11 @@ from jinja2 import Template, TemplateSyntaxError, Undefined, UndefinedError, nod
 from jinja2.visitor import NodeTransformer
 
 from a2a_iac.findings import Refusal, did_you_mean, error
+from a2a_iac.kit.values import Mistake
 from a2a_iac.manifest import limits
 from a2a_iac.manifest.expressions import FILTERS, OPERAND, Exhausted, MeteredEnvironment, defined
 from a2a_iac.manifest.nodes import Node, mapping, sequence, text
 from a2a_iac.manifest.operands import BrokenVariable, as_text, check_growth, usable
-from a2a_iac.manifest.values import Mistake
 
 
 class Part(NamedTuple):

@@ -8,9 +8,11 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from a2a_iac.findings import Finding, did_you_mean, error
-from a2a_iac.manifest.models import Model, Secret
+from a2a_iac.kinds import SECTIONS
+from a2a_iac.kit.markers import Link, fields_with
+from a2a_iac.kit.spec import Model, Secret
+from a2a_iac.kit.values import LiteralSecret, Mistake
 from a2a_iac.manifest.nodes import Node
-from a2a_iac.manifest.values import LiteralSecret, Mistake
 
 _Model = TypeVar("_Model", bound=Model)
 
@@ -76,11 +78,9 @@ def _explain(detail: ErrorDetails, model: type[Model], root: Node, start: str) -
         return node.value
     if isinstance(mistake, Mistake):
         message, hint = mistake.message, mistake.hint
-    elif label == "alias" and isinstance(node.value, dict):
-        message, hint = (
-            "of a provider cannot be written inline.",
-            "Declare it under `aliases`, and give its key.",
-        )
+    elif (link := dict(fields_with(owner, Link)).get(label)) and isinstance(node.value, dict):
+        message = "cannot be written inline here."
+        hint = f"Declare it under `{SECTIONS[link.kind].section}`, and give its key."
     else:
         message, hint = _SHAPES.get(detail["type"], (f"is not valid: {detail['msg']}.", "Correct it."))
     return error("manifest", f"{subject} {message}", hint, place=node.place)

@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from a2a_iac.findings import Refusal, did_you_mean, error
+from a2a_iac.kit.values import Mistake
 from a2a_iac.manifest import limits
 from a2a_iac.manifest.nodes import Node, mapping, sequence, text
 from a2a_iac.manifest.operands import BrokenVariable, as_text, check_growth, usable
 from a2a_iac.manifest.parse import too_large
-from a2a_iac.manifest.values import Mistake
 from a2a_iac.urls import SANDBOX_URL
 
 if TYPE_CHECKING:

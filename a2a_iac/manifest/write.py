@@ -6,14 +6,11 @@ from typing import Any
 
 import yaml
 
-from a2a_iac.manifest.models import Entry, Model, Stack
+from a2a_iac.kit.spec import Template, as_data
+from a2a_iac.manifest.stack import Header
 
 _FLOW_WIDTH = 72
 _TAG = "tag:yaml.org,2002:"
-
-
-class Template(str):
-    """Text that `dump` leaves for the loader to render, such as "{{ sandbox_url }}/agents/demo"."""
 
 
 class _Dumper(yaml.SafeDumper):
@@ -38,23 +35,9 @@ def dump(data: Mapping[str, Any]) -> str:
     return text
 
 
-def plain(stack: Stack) -> dict[str, Any]:
+def plain(stack: Header) -> dict[str, Any]:
     """The stack as plain values, without those that are defaults."""
-    return {"version": stack.version, **_plain(stack)}
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Model):
-        given = {
-            name: _plain(getattr(value, name))
-            for name, field in type(value).model_fields.items()
-            if field.is_required() or getattr(value, name) != field.default
-        }
-        # The keys that every kind has come first in the models, and read best last.
-        return dict(sorted(given.items(), key=lambda item: item[0] in Entry.model_fields))
-    if isinstance(value, dict):
-        return {key: _plain(child) for key, child in value.items()}
-    return [_plain(item) for item in value] if isinstance(value, list) else value
+    return {"version": stack.version, **as_data(stack)}
 
 
 def _node(value: Any, depth: int) -> yaml.Node:

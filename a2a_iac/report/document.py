@@ -1,47 +1,49 @@
 """What a plan and an apply have to tell. Plain values, from which every format is rendered."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
-from a2a_iac.engine.plan import Wait
-from a2a_iac.engine.rows import Goal
-from a2a_iac.engine.standing import Action, Edit
-from a2a_iac.findings import Finding
+from a2a_iac.engine.plan.changes import Change
+from a2a_iac.engine.plan.waits import Wait
+from a2a_iac.findings import Finding, errors
+from a2a_iac.kit.build import Facts
+from a2a_iac.kit.listing import AgentLine
+from a2a_iac.kit.spec import Entry
 
-SIGNS = {"create": "+", "update": "~", "delete": "-"}
-
-
-@dataclass(frozen=True)
-class Described:
-    address: str
-    action: Action
-    headline: str
-    details: list[str]
-    wider_access: str
-    edits: tuple[Edit, ...] = ()
-    notes: tuple[str, ...] = ()
+SIGNS = {"create": "+", "update": "~", "replace": "-/+", "delete": "-"}
 
 
 @dataclass(frozen=True)
-class AgentLine:
-    address: str
-    action: str
-    endpoint: str
-    access: str
-    active: bool
+class Basis:
+    """What a plan was made from. Apply works the changes out again from this, and must get the same."""
+
+    entries: Mapping[str, Entry] = field(default_factory=dict)
+    facts: Facts = field(default_factory=Facts)
+    absent: Mapping[str, Entry] = field(default_factory=dict)
+    """Declared entries that must have no records here."""
+    only: tuple[str, ...] = ()
+    spared: tuple[str, ...] = ()
+    """The id prefixes of the declared entries that `only` leaves out."""
+    ignored: tuple[Finding, ...] = ()
+    managed: Mapping[str, Sequence[str]] | None = None
+    """By row id, the columns that the plan covers. Only for a plan from a release that managed fewer."""
 
 
 @dataclass(frozen=True)
 class Plan:
-    format: int
+    stack: str
     environment: str
     instance: str
-    summary: dict[str, int]
-    changes: list[Described]
+    changes: list[Change]
     findings: list[Finding]
     waits: list[Wait]
     agents: list[AgentLine]
-    goal: Goal
+    basis: Basis = field(repr=False)
+    file: str = ""
+    """Where it is saved, if it was just made."""
+    update_set: str = ""
 
     @property
     def title(self) -> str:
@@ -49,30 +51,67 @@ class Plan:
         return f"{self.environment} ({'embedded' if place.startswith('sandbox/') else place})"
 
     @property
+    def summary(self) -> dict[str, int]:
+        return summarise(self.changes)
+
+    @property
     def counts(self) -> str:
         return ", ".join(f"{count} to {action}" for action, count in self.summary.items())
 
     @property
-    def deletions(self) -> list[Described]:
-        return [change for change in self.changes if change.action == "delete"]
+    def deletions(self) -> list[Change]:
+        return [change for change in self.changes if change.deletes]
 
     @property
-    def widenings(self) -> list[Described]:
+    def widenings(self) -> list[Change]:
         return [change for change in self.changes if change.wider_access]
 
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "stack": self.stack,
+            "environment": self.environment,
+            "instance": self.instance,
+            **changes_as_json(self.changes),
+            "findings": [asdict(finding) for finding in self.findings],
+            "waits": [asdict(wait) for wait in self.waits],
+        }
 
-def summarise(changes: Sequence[Described]) -> dict[str, int]:
-    return {action: sum(change.action == action for change in changes) for action in SIGNS}
+
+def summarise(changes: Sequence[Change]) -> dict[str, int]:
+    """A replacement counts as a creation and a deletion."""
+    count = Counter(change.action for change in changes)
+    return {
+        "create": count["create"] + count["replace"],
+        "update": count["update"],
+        "delete": count["delete"] + count["replace"],
+    }
+
+
+def changes_as_json(changes: Sequence[Change]) -> dict[str, Any]:
+    listed = [
+        {
+            "address": change.address,
+            "action": change.action,
+            "headline": change.headline,
+            "details": list(change.details),
+            "wider_access": change.wider_access,
+        }
+        for change in changes
+    ]
+    return {"summary": summarise(changes), "changes": listed}
 
 
 @dataclass(frozen=True)
 class Outcome:
+    plan: Plan = field(repr=False)
     done: list[str] = field(default_factory=list)
     failed: list[str] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     """Each with the failed address that it depends on."""
     unfinished: list[str] = field(default_factory=list)
     """Perhaps partly written when the run was stopped."""
+    switched_off: list[str] = field(default_factory=list)
+    """On before this run and declared so, but left off by it."""
     waits: list[Wait] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     update_set: str = ""
@@ -80,4 +119,13 @@ class Outcome:
 
     @property
     def exit_code(self) -> int:
-        return 1 if any(finding.level == "error" for finding in self.findings) else 3 if self.waits else 0
+        if errors(self.findings):
+            return 1
+        return 3 if self.waits else 0
+
+    def as_json(self) -> dict[str, Any]:
+        own = {name: value for name, value in vars(self).items() if name != "plan"}
+        findings = [asdict(finding) for finding in (*self.plan.findings, *self.findings)]
+        return (
+            self.plan.as_json() | own | {"waits": [asdict(wait) for wait in self.waits], "findings": findings}
+        )

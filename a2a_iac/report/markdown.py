@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 
+from a2a_iac.engine.plan.changes import Change
 from a2a_iac.findings import Finding
-from a2a_iac.report.document import SIGNS, AgentLine, Described, Plan
+from a2a_iac.kit.listing import AgentLine
+from a2a_iac.report.document import Plan
 from a2a_iac.report.templating import template
 from a2a_iac.report.text import inert
 
 # GitHub drops a comment of more than 65,535 characters.
 LIMIT = 60_000
+_WIDEST_WHEN_FULL = 1000
+_MOST_WHEN_FULL = 2000
 _MOST_DRAWN = 20
+_SIGNS = {"create": "+", "update": "!", "replace": "-/+", "delete": "-"}
 
 
 def render(plan: Plan) -> str:
@@ -22,14 +28,13 @@ def render_refusal(environment: str, findings: Sequence[Finding]) -> str:
 
 
 def _fitted(environment: str, plan: Plan | None, findings: Sequence[Finding]) -> str:
-    """Lists are shortened until the comment fits. The summary is always whole."""
+    """Lists, and then single lines, are shortened until the comment fits. Each cut says so."""
     lines = [line for change in plan.changes for line in _diff(change)] if plan else []
     changed = [agent for agent in plan.agents if agent.action] if plan else []
     notes = [
-        f"{finding.level} {finding.code}: {finding}"[:600]
-        for finding in sorted(findings, key=lambda f: f.level)
+        f"{finding.level} {finding.code}: {finding}" for finding in sorted(findings, key=lambda f: f.level)
     ]
-    most = 2000
+    most, widest = max(len(lines), len(notes), len(plan.waits) if plan else 0), LIMIT
     while True:
         drawn = changed[: min(most, _MOST_DRAWN)]
         text = template("plan.md.j2").render(
@@ -38,21 +43,31 @@ def _fitted(environment: str, plan: Plan | None, findings: Sequence[Finding]) ->
             findings=notes,
             lines=lines,
             most=most,
+            cut=partial(_cut, widest=widest),
             graph=_graph(drawn),
             undrawn=len(changed) - len(drawn),
         )
         if len(text.encode()) <= LIMIT or not most:
             return text
-        most = most * 2 // 3
+        if widest > _WIDEST_WHEN_FULL:
+            widest = _WIDEST_WHEN_FULL
+        else:
+            most = min(most * 2 // 3, _MOST_WHEN_FULL)
 
 
-def _diff(change: Described) -> list[str]:
-    sign = "!" if change.action == "update" else SIGNS[change.action]
+def _cut(line: str, widest: int) -> str:
+    if len(line) <= widest:
+        return line
+    return f"{line[:widest]}... (cut: {len(line) - widest} more characters are in the HTML report)"
+
+
+def _diff(change: Change) -> list[str]:
+    """No line can close the code fence, since each starts with a sign or with six spaces."""
     lines = [
-        f"{sign} {change.address}  {change.headline}".rstrip(),
+        f"{_SIGNS[change.action]} {change.address}  {change.headline}".rstrip(),
         *(f"      {line}" for line in change.details),
     ]
-    return [inert(line).replace("`", "'") for line in lines]
+    return [inert(line) for line in lines]
 
 
 def _graph(agents: Sequence[AgentLine]) -> list[str]:

@@ -1,54 +1,123 @@
-"""A plan as JSON: the file that apply reads back, and the shorter form that `--json` prints."""
+"""A plan as the JSON file that apply reads back. It names secrets and holds none."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from a2a_iac.findings import Refusal, error
-from a2a_iac.report.document import Described, Plan
+from a2a_iac.addresses import kind_of
+from a2a_iac.cards.card import read_card
+from a2a_iac.engine.plan.changes import Change
+from a2a_iac.engine.plan.waits import Wait
+from a2a_iac.findings import Finding, Refusal, error
+from a2a_iac.kinds import SECTIONS
+from a2a_iac.kit.build import Facts
+from a2a_iac.kit.listing import AgentLine
+from a2a_iac.kit.markers import needs_of
+from a2a_iac.kit.spec import Entry, as_data
+from a2a_iac.report.document import Basis, Plan
+from a2a_iac.report.migrations import from_format_1
 
-FORMAT = 1
+FORMAT = 2
+Data = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class _Card:
+    content: Data
+    endpoint: str
+
+
+@dataclass(frozen=True)
+class _File:
+    format: int
+    stack: str
+    environment: str
+    instance: str
+    summary: dict[str, int]
+    changes: list[Change]
+    findings: list[Finding]
+    waits: list[Wait]
+    agents: list[AgentLine]
+    entries: dict[str, Data]
+    absent: dict[str, Data] = field(default_factory=dict)
+    cards: dict[str, _Card] = field(default_factory=dict)
+    endpoints: dict[str, str] = field(default_factory=dict)
+    answering: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    spared: tuple[str, ...] = ()
+    ignored: tuple[Finding, ...] = ()
+    managed: dict[str, list[str]] | None = None
 
 
 @cache
-def adapter() -> TypeAdapter[Plan]:
-    return TypeAdapter(Plan)
+def adapter() -> TypeAdapter[_File]:
+    return TypeAdapter(_File)
 
 
 def dumps(plan: Plan) -> bytes:
-    return adapter().dump_json(plan, exclude_defaults=True)
+    basis, facts = plan.basis, plan.basis.facts
+    file = _File(
+        format=FORMAT,
+        stack=plan.stack,
+        environment=plan.environment,
+        instance=plan.instance,
+        summary=plan.summary,
+        changes=plan.changes,
+        findings=plan.findings,
+        waits=plan.waits,
+        agents=plan.agents,
+        entries=as_data(dict(basis.entries)),
+        absent=as_data(dict(basis.absent)),
+        cards={address: _Card(card.raw, card.endpoint) for address, card in facts.cards.items()},
+        endpoints=facts.endpoints,
+        answering=tuple(sorted(facts.answering)),
+        only=basis.only,
+        spared=basis.spared,
+        ignored=basis.ignored,
+    )
+    return adapter().dump_json(file, exclude_defaults=True)
 
 
 def load(path: Path) -> Plan:
     try:
         data = json.loads(path.read_bytes())
-        if data["format"] > FORMAT:
+        if data["format"] == 1:
+            data = from_format_1(data)
+        if data["format"] > FORMAT or any(kind_of(address) not in SECTIONS for address in data["entries"]):
             raise Refusal(
                 error("plan", f"{path} was saved by a later release.", "Upgrade a2a-iac, or plan again.")
             )
-        return adapter().validate_python(data)
-    except (ValueError, KeyError, TypeError, RecursionError):
+        return _plan(adapter().validate_python(data))
+    except (ValueError, LookupError, TypeError, AttributeError, StopIteration, RecursionError):
         hint = "Give apply the <env>.plan.json that plan saved, or plan again."
         raise Refusal(error("plan", f"{path} is not a whole saved plan.", hint)) from None
 
 
-def public_changes(changes: Sequence[Described]) -> list[dict[str, Any]]:
-    keys = ("address", "action", "headline", "details", "wider_access")
-    return [{key: getattr(change, key) for key in keys} for change in changes]
-
-
-def public(plan: Plan) -> dict[str, Any]:
-    return {
-        "format": plan.format,
-        "environment": plan.environment,
-        "instance": plan.instance,
-        "summary": plan.summary,
-        "changes": public_changes(plan.changes),
-        "findings": [asdict(finding) for finding in plan.findings],
-        "waits": [asdict(wait) for wait in plan.waits],
-    }
+def _plan(file: _File) -> Plan:
+    cards = {a: replace(read_card(card.content), endpoint=card.endpoint) for a, card in file.cards.items()}
+    entries = {a: SECTIONS[kind_of(a)].spec.model_validate(data) for a, data in file.entries.items()}
+    if not all(need in entries for entry in entries.values() for need in needs_of(entry)):
+        raise LookupError
+    basis = Basis(
+        entries,
+        Facts(cards, file.endpoints, set(file.answering)),
+        {address: Entry.model_validate(data) for address, data in file.absent.items()},
+        file.only,
+        file.spared,
+        file.ignored,
+        file.managed,
+    )
+    return Plan(
+        file.stack,
+        file.environment,
+        file.instance,
+        file.changes,
+        file.findings,
+        file.waits,
+        file.agents,
+        basis,
+    )

@@ -2,50 +2,43 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from a2a_iac.cards.quoting import shorten
 from a2a_iac.findings import Finding
+from a2a_iac.kit.listing import AgentStatus
 
 
 @dataclass(frozen=True)
-class RecentRun:
-    time: str
-    ending: str
-    link: str
-
-
-@dataclass
-class AgentStatus:
+class ResourceStatus:
     address: str
     drift: str
-    name: str = ""
-    sys_id: str = ""
-    active: bool = False
-    mode: str = ""
-    access: str = ""
-    card_version: str = ""
-    link: str = ""
-    card_url: str = ""
-    execution_url: str = ""
-    runs: list[RecentRun] | None = field(default_factory=list)
-    """Latest first; None where the history cannot be read."""
+    headline: str
 
 
 @dataclass(frozen=True)
 class Status:
+    stack: str
     agents: list[AgentStatus]
+    resources: list[ResourceStatus]
+    """All that is not an agent."""
     other_drift: list[str]
     findings: list[Finding]
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 def _runs(agent: AgentStatus) -> str:
     endings = Counter(run.ending for run in agent.runs or ())
-    return (
-        "not readable"
-        if agent.runs is None
-        else ", ".join(f"{count} {ending}" for ending, count in endings.items()) or "none"
-    )
+    if agent.runs is None:
+        return "not readable"
+    return ", ".join(f"{count} {ending}" for ending, count in endings.items()) or "none"
+
+
+def _colour(drift: str) -> str | None:
+    return None if drift == "in sync" else "yellow"
 
 
 def status_lines(status: Status) -> Iterator[tuple[str, str | None]]:
@@ -65,10 +58,12 @@ def status_lines(status: Status) -> Iterator[tuple[str, str | None]]:
     ]
     widths = [max(map(len, column)) for column in zip(head, *rows, strict=True)]
     for row in (head, *rows):
-        colour = None if row is head or row[5] == "in sync" else "yellow"
+        colour = None if row is head else _colour(row[5])
         yield "  ".join(map(str.ljust, row, widths)).rstrip(), colour
-    if status.other_drift:
-        yield f"Also to change: {', '.join(status.other_drift)}", "yellow"
+    yield "", None
+    width = max((len(each.address) for each in status.resources), default=0)
+    for each in status.resources:
+        yield f"{each.address:<{width}}  {each.drift:<12}  {each.headline}".rstrip(), _colour(each.drift)
     yield "", None
     for agent in status.agents:
         latest = agent.runs[0].link if agent.runs else ""

@@ -3,15 +3,16 @@
 import json
 from collections.abc import Iterable, Iterator
 
-from a2a_iac.engine.plan import Wait
-from a2a_iac.engine.standing import Edit
-from a2a_iac.report.document import SIGNS, Described, Outcome, Plan
+from a2a_iac.engine.plan.changes import Change
+from a2a_iac.engine.plan.waits import Wait
+from a2a_iac.engine.state import Edit
+from a2a_iac.report.document import SIGNS, Outcome, Plan
 
 Line = tuple[str, str | None]
-_COLOURS = {"create": "green", "update": "yellow", "delete": "red"}
+_COLOURS = {"create": "green", "update": "yellow", "replace": "red", "delete": "red"}
 
 
-def change_lines(change: Described, width: int = 27) -> Iterator[Line]:
+def change_lines(change: Change, width: int = 27) -> Iterator[Line]:
     yield (
         f"  {SIGNS[change.action]} {change.address:<{width}} {change.headline}".rstrip(),
         _COLOURS[change.action],
@@ -24,8 +25,8 @@ def change_lines(change: Described, width: int = 27) -> Iterator[Line]:
 def _edit_lines(edit: Edit) -> Iterator[Line]:
     yield f"        {SIGNS[edit.action]} {edit.table} {edit.id}", "bright_black"
     for column, value in edit.after.items():
-        old = f"{json.dumps(edit.before[column][:200])} -> " if column in edit.before else ""
-        new = "(known after apply)" if column in edit.unknown else json.dumps(value[:200])
+        old = f"{json.dumps(edit.before[column])} -> " if column in edit.before else ""
+        new = "(known after apply)" if column in edit.unknown else json.dumps(value)
         yield f"            {column}: {old}{new}", "bright_black"
 
 
@@ -35,11 +36,12 @@ def plan_lines(plan: Plan, *, verbose: bool = False) -> Iterator[Line]:
         yield from change_lines(change, max(width, 27))
         for edit in change.edits if verbose else ():
             yield from _edit_lines(edit)
+    summary = f"Plan for {plan.title}: {plan.counts}. Stack: {plan.stack}."
     if plan.changes:
         yield "", None
-        yield f"Plan for {plan.title}: {plan.counts}.", None
+        yield summary, None
     else:
-        yield f"No changes. Plan for {plan.title}: {plan.counts}.", "green"
+        yield f"No changes. {summary}", "green"
 
 
 def wait_lines(heading: str, waits: Iterable[Wait], update_set: str) -> Iterator[Line]:
@@ -56,7 +58,7 @@ def wait_lines(heading: str, waits: Iterable[Wait], update_set: str) -> Iterator
         )
 
 
-def outcome_lines(outcome: Outcome) -> Iterator[Line]:
+def outcome_lines(outcome: Outcome, command: str) -> Iterator[Line]:
     if outcome.exit_code == 1:
         yield f"Done: {', '.join(outcome.done) or 'nothing'}", None
         yield from ((f"Failed: {address}", "red") for address in outcome.failed)
@@ -66,13 +68,18 @@ def outcome_lines(outcome: Outcome) -> Iterator[Line]:
         )
         if outcome.unfinished:
             yield f"Not finished, and perhaps partly written: {', '.join(outcome.unfinished)}", "yellow"
+    if outcome.switched_off:
+        yield (
+            f"Switched off, and inactive until a later apply can finish: {', '.join(outcome.switched_off)}",
+            "red",
+        )
     yield from wait_lines("Waiting for a person; apply again afterwards:", outcome.waits, outcome.update_set)
     if outcome.journal:
         counts = f"{len(outcome.done)} done, {len({wait.address for wait in outcome.waits})} waiting"
         verdict = {
-            0: f"Apply complete: {len(outcome.done)} done",
+            0: f"{command} complete: {len(outcome.done)} done",
             3: f"Applied: {counts}",
-            1: "Apply is incomplete; run it again to go on",
+            1: f"{command} is incomplete; run it again to go on",
         }
         yield (
             f"{verdict[outcome.exit_code]}. Journal: {outcome.journal}",

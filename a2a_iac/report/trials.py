@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from a2a_iac.cards.quoting import shorten
-from a2a_iac.cards.rpc import Outcome
+from a2a_iac.kit.trial import Trial
 from a2a_iac.report.text import inert
 
 PATH_TESTED = (
@@ -17,27 +17,15 @@ _COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
 
 
 @dataclass(frozen=True)
-class Trial:
-    address: str
-    name: str
-    url: str
-    result: Literal["passed", "failed", "skipped"] = "passed"
-    detail: str = ""
-    reply: str = ""
-    seconds: float = 0
+class Verification:
+    results: list[Trial]
 
-    def failed(self, detail: str) -> "Trial":
-        return replace(self, result="failed", detail=detail)
+    @property
+    def summary(self) -> dict[str, int]:
+        return counts(self.results)
 
-    def skipped(self, detail: str) -> "Trial":
-        return replace(self, result="skipped", detail=detail)
-
-    def ended(self, outcome: Outcome) -> "Trial":
-        detail = " Note: ".join((outcome.detail, *outcome.warnings))
-        result: Literal["passed", "failed"] = "passed" if outcome.passed else "failed"
-        return replace(
-            self, result=result, detail=detail, reply=outcome.text[:2000], seconds=round(outcome.seconds, 3)
-        )
+    def as_json(self) -> dict[str, Any]:
+        return {"summary": self.summary, "tested": PATH_TESTED, **asdict(self)}
 
 
 def counts(trials: Sequence[Trial]) -> dict[str, int]:

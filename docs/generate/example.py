@@ -10,9 +10,7 @@ from tempfile import TemporaryDirectory
 from rich.console import Console
 from rich.text import Text
 
-from a2a_iac.manifest.load import load_project
-from a2a_iac.operations.instance import connect
-from a2a_iac.operations.planning import make_plan
+from a2a_iac import connect
 from a2a_iac.report.document import Plan
 from a2a_iac.report.terminal import plan_lines
 
@@ -20,9 +18,8 @@ from a2a_iac.report.terminal import plan_lines
 def example_plan(manifests: Path) -> Plan:
     with TemporaryDirectory() as folder, chdir(folder):
         shutil.copytree(manifests, "manifests", ignore=shutil.ignore_patterns(".a2a-iac"))
-        project = load_project(Path("manifests"), "sandbox")
-        with connect(project.target) as instance:
-            return make_plan(project, instance).plan
+        with connect("manifests", "sandbox") as stack:
+            return stack.plan()
 
 
 def picture(plan: Plan) -> str:

@@ -4,24 +4,28 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from a2a_iac.kinds import SECTIONS
+from a2a_iac.kit.spec import Entry
+from a2a_iac.kit.values import CODES
 from a2a_iac.manifest import limits
+from a2a_iac.manifest.environment import Environment
 from a2a_iac.manifest.expressions import FILTERS, METHODS
-from a2a_iac.manifest.models import MODELS, Entry, Environment, Stack
 from a2a_iac.manifest.schema import Schema, choices_of, strict_schema
-from a2a_iac.manifest.values import CODES
+from a2a_iac.manifest.stack import Stack
 
 
 def reference_page() -> str:
     """Markdown tables of every key, and of the limits."""
     stack, environment = strict_schema(Stack), strict_schema(Environment)
     models = environment["$defs"] | stack["$defs"]
-    kinds = [model.__name__ for model in MODELS.values()]
-    parts = [name for name in stack["$defs"] if name not in (*kinds, "Entry", "Settings")]
+    fixed = [each.fixed_keys.__name__ for each in SECTIONS.values() if each.fixed_keys]
+    kinds = [each.spec.__name__ for each in SECTIONS.values() if not each.fixed_keys]
+    parts = [name for name in stack["$defs"] if name not in (*kinds, *fixed, "Entry")]
     own = [name for name in environment["$defs"] if name not in stack["$defs"]]
     return "\n".join(
         [
             _table("## Manifest files", stack | {"description": "Each file may hold any of these sections."}),
-            _table("### Settings", models["Settings"]),
+            *(_table(f"### {name}", models[name]) for name in fixed),
             _table("### Keys of every kind", models["Entry"]),
             *(_table(f"### {name}", models[name], Entry.model_fields) for name in kinds),
             "## Parts of entries\n",

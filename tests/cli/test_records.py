@@ -247,7 +247,7 @@ def test_a_callback_gets_its_credential_and_a_new_url_starts_afresh(site, sb, ag
     sb.behaviour.callback_link_column = link
     for url, verify, code in ((f"{agents.url}/one/", "probe", 0), (f"{agents.url}/two/", "manual", 3)):
         site.declare(callbacks={"results": {"url": url, "auth": key_auth("HOOK_KEY"), "verify": verify}})
-        site.apply(code=code)
+        site.apply("--allow-delete", code=code)
         registered = only(sb.rows(EXTERNAL + "callback_registry"))
         assert (registered["url"], registered["state"] == "verified") == (url, verify == "probe")
         key = only(sb.rows("api_key_credentials", api_key=SECRETS["HOOK_KEY"]))

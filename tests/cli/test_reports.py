@@ -7,6 +7,7 @@ from html.parser import HTMLParser
 import pytest
 
 from tests.support.agents import skill
+from tests.support.records import EXTERNAL
 
 HOSTILE = (
     "<script>alert(1)</script> ``` @everyone [x](https://evil.io) \x1b[2J\n::error::x ##[error]y </details>"
@@ -30,18 +31,21 @@ def test_a_plan_reads_in_the_manifests_words(site, sb, agents, monkeypatch):
         "  ~ alias.advisor",
         "      key: (rotated)",
         f"  + callback.results            {agents.url}/hook/, no auth",
+        "      verified: true",
+        f"      records created: {EXTERNAL}callback_registry, sys_alias, http_connection",
         "  ~ agent.advisor",
         "      mode: sync -> async",
         '      card: skill "reset" added',
         "      card:   name: Reset",
         "      card:   description: Can reset.",
         '      card:   tags: ["reset", "it"]',
+        f"      records created: {EXTERNAL}skill",
         "",
-        f"Plan for dev (127.0.0.1:{sb.port}): 1 to create, 2 to update, 0 to delete.",
+        f"Plan for dev (127.0.0.1:{sb.port}): 1 to create, 2 to update, 0 to delete. Stack: team.",
     ]
     assert 'synchronous: "true" -> "false"' in site.run("plan", "--verbose").out
     for document in (site.plan().json, json.loads((site.out / "dev.plan.json").read_text())):
-        assert (document["format"], document["summary"]) == (1, {"create": 1, "update": 2, "delete": 0})
+        assert (document["stack"], document["summary"]) == ("team", {"create": 1, "update": 2, "delete": 0})
         assert document["findings"][0].keys() >= {"code", "level", "address", "message", "hint"}
 
 

@@ -73,7 +73,8 @@ def test_a_saved_deletion_still_needs_consent(site, sb):
         ("{", "not a whole"),
         ("[]", "not a whole"),
         ('{"format": 1}', "not a whole"),
-        ('{"format": 2}', "later release"),
+        ('{"format": 2}', "not a whole"),
+        ('{"format": 3}', "later release"),
     ],
 )
 def test_a_damaged_plan_is_explained(site, text, cause):

@@ -2,7 +2,9 @@
 
 import pytest
 
-from a2a_iac.manifest.models import ApiKeyAuth, NoAuth, Secret
+from a2a_iac.kinds.credentials.api_key import ApiKeyAuth
+from a2a_iac.kinds.credentials.credential_type import NoAuth
+from a2a_iac.kit.spec import Secret
 
 INLINE = """
 agents:
@@ -20,7 +22,7 @@ agents:
 
 def test_inline_entries_are_declared_under_their_owner_and_inherit(folder):
     project = folder.load(INLINE)
-    entries = project.entries()
+    entries = project.entries
     assert project.needs["agent.x"] == ("provider.x", "alias.x", "acl.x", "callback.x")
     assert project.places["acl.x"] == "m/a.yaml:5:5"
     assert {(e.moved_from, e.adopt) for e in entries.values()} == {("old", True)}
@@ -62,15 +64,16 @@ def test_lists_replace_null_removes_and_entries_can_be_added(folder):
         """
         overrides:
           agents: {x: {description: null}}
-          acls: {x: {roles: c}, new: {access: authenticated}}
+          acls: {x: {roles: c}}
+          callbacks: {new: {url: "https://hooks.acme.io"}}
           settings: {external_agents: null, communication_mode: async}
           providers:
         """,
     ).stack
-    assert (stack.agents["x"].description, stack.acls["x"].roles, list(stack.acls)) == (
+    assert (stack.agents["x"].description, stack.acls["x"].roles, list(stack.callbacks)) == (
         None,
         ["c"],
-        ["x", "new"],
+        ["new"],
     )
     assert stack.settings.model_dump(exclude_none=True) == {
         "third_party_access": True,
@@ -120,7 +123,7 @@ def test_what_only_an_absent_agent_uses_is_absent(folder, keys, env):
     assert " ".join(sorted(project.absent)) == (
         "acl.gone agent.gone alias.discovery callback.c inbound_client.c provider.gone"
     )
-    assert " ".join(sorted(project.entries())) == "acl.here agent.here alias.shared alias.spare provider.here"
+    assert " ".join(sorted(project.entries)) == "acl.here agent.here alias.shared alias.spare provider.here"
     assert (project.absent["acl.gone"].moved_from, project.absent["acl.gone"].protect) == ("old", True)
 
 

@@ -101,7 +101,7 @@ def test_a_broken_file_causes_no_errors_elsewhere(folder):
 
 def test_the_stack(folder):
     assert stack_name(folder.root) == "test"
-    assert folder.load().entries() == {}
+    assert folder.load().entries == {}
     folder.write("stack.yaml", "")
     assert stack_name(folder.root) is None
     assert stack_name(Path("nowhere")) is None
@@ -152,8 +152,8 @@ def test_places_and_needs(folder, sample):
     project = load_project(folder.root.absolute(), "dev")
     assert project.places["settings.external_agents"] == "m/a.yaml:3:3"
     assert project.places["alias.hr"] == "m/a.yaml:6:3"
-    assert project.needs.keys() == project.entries().keys()
+    assert project.needs.keys() == project.entries.keys()
     assert project.needs["provider.hr"] == ("alias.gateway",)
     assert " ".join(project.needs["agent.leave"]) == (
-        "provider.hr alias.hr acl.staff channel.panel channel.chat callback.done"
+        "provider.hr alias.hr acl.staff callback.done channel.panel channel.chat"
     )

@@ -5,7 +5,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from a2a_iac.findings import Refusal
-from a2a_iac.manifest.models import Check, Messages, NoAuth, Secret
+from a2a_iac.kinds.agent.spec import Messages
+from a2a_iac.kinds.credentials.credential_type import NoAuth
+from a2a_iac.kit.spec import Check, Secret
 
 
 def agent(folder, keys):

@@ -1,8 +1,7 @@
 import pytest
 
 from a2a_iac.findings import Finding
-from a2a_iac.manifest.policy import judge_of
-from a2a_iac.manifest.values import CODES
+from a2a_iac.kit.values import CODES
 
 MANIFEST = """
 aliases: {own: , shared: , discovery: }
@@ -40,11 +39,11 @@ agents:
 )
 def test_judge(folder, code, level, address, expected):
     project = folder.load(MANIFEST, "policy: {forbid: card-changed}")
-    judged = judge_of(project)([Finding(code, level, address, "m.", "h.")] * 2)
+    judged = project.judge()([Finding(code, level, address, "m.", "h.")] * 2)
     assert [(f.level, f.place) for f in judged] == (
         [(expected, project.places.get(address, ""))] if expected else []
     )
-    assert judge_of(project)(judged) == judged
+    assert project.judge()(judged) == judged
 
 
 def test_codes():

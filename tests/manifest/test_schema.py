@@ -4,7 +4,8 @@ import pytest
 import yaml
 from jsonschema import Draft7Validator
 
-from a2a_iac.manifest.models import MODELS, Environment
+from a2a_iac.kinds import SECTIONS
+from a2a_iac.manifest.environment import Environment
 from a2a_iac.manifest.schema import json_schema
 from docs.generate.manifests import reference_page
 
@@ -56,7 +57,7 @@ def test_forms(validator, text, valid):
 
 def test_the_reference_page():
     page = reference_page()
-    for model in (*MODELS.values(), Environment):
+    for model in (*(each.spec for each in SECTIONS.values() if not each.fixed_keys), Environment):
         assert all(f"| `{key}` |" in page for key in model.model_fields)
     assert page.count("| `moved_from` |") == 1
     assert "| `mode` | `sync`, `async` | `sync` |" in page and "4,000,000 bytes" in page

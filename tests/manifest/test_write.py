@@ -1,7 +1,8 @@
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from a2a_iac.manifest.write import Template, dump, plain
+from a2a_iac.kit.spec import Template
+from a2a_iac.manifest.write import dump, plain
 
 PIECES = [
     "{",

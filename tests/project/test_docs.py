@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from a2a_iac.manifest.values import CODES
-from a2a_iac.resources.desired import model
+from a2a_iac.kinds import tables
+from a2a_iac.kit.values import CODES
 from a2a_iac.servicenow.dictionary import Dictionary
 from docs.generate.example import example_plan
 from docs.generate.pages import ROOT, pages
@@ -35,4 +35,4 @@ def test_every_finding_code_has_its_cure():
 
 def test_every_table_has_its_evidence():
     page = (ROOT / "docs/evidence.md").read_text()
-    assert [table for table in model(Dictionary()) if table not in page] == []
+    assert [table for table in tables(Dictionary()) if table not in page] == []

@@ -1,0 +1,216 @@
+"""The Python interface: a method for each command. Every guard is behind it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from a2a_iac.commands.apply.guards import Outdated, check_ready
+from a2a_iac.commands.apply.run import apply, plan_in_turn
+from a2a_iac.commands.card import card
+from a2a_iac.commands.instance import Instance, sign_in_to
+from a2a_iac.commands.plan.make import Planned, make_plan, plan_destroy
+from a2a_iac.commands.update_set import write_update_set
+from a2a_iac.commands.validate import Validation, validate
+from a2a_iac.dialog import Dialog
+from a2a_iac.findings import Refusal, error
+from a2a_iac.manifest.load import environment_names, load_project, load_target
+from a2a_iac.manifest.project import Project, Target
+from a2a_iac.report import files, saved
+from a2a_iac.report.document import Outcome, Plan
+
+# The commands that plan and apply do not need are imported when they are called, to keep start-up short.
+if TYPE_CHECKING:
+    from a2a_iac.commands.diff import Diff
+    from a2a_iac.commands.doctor.checks import Diagnosis
+    from a2a_iac.manifest.folder import Written
+    from a2a_iac.report.status import Status
+    from a2a_iac.report.trials import Verification
+
+__all__ = ["Dialog", "Outcome", "Plan", "Stack", "card", "connect", "init"]
+
+_REPLANS = 3
+
+
+class Stack(ExitStack):
+    """A manifest directory and one of its environments. The instance is signed in to on first use."""
+
+    def __init__(
+        self, root: Path, env: str | None, variables: Mapping[str, str], out_dir: Path, dialog: Dialog
+    ) -> None:
+        super().__init__()
+        self._root, self._env, self._variables = root, env, variables
+        self._out_dir, self._dialog = out_dir, dialog
+        self._signed_in: Instance | None = None
+
+    def _instance(self, target: Target | None = None) -> Instance:
+        """Each command reads the files anew, and keeps the last sign-in unless the environment changed."""
+        target = target or load_target(self._root, self._env, self._variables)
+        if self._signed_in is None or self._signed_in.target != target:
+            self._signed_in = self.enter_context(sign_in_to(target))
+        self._signed_in.secrets.forget()
+        return self._signed_in
+
+    def _load(self) -> tuple[Project, Instance]:
+        project = load_project(self._root, self._env, self._variables)
+        return project, self._instance(project.target)
+
+    def _other(self, env: str) -> "Stack":
+        return self.enter_context(Stack(self._root, env, self._variables, self._out_dir, self._dialog))
+
+    def validate(self, *, show: bool = False) -> Validation:
+        """Check the manifests with no network and no secrets: for every environment, unless one was named."""
+        return validate(self._root, self._env, self._variables, show=show)
+
+    def plan(self, *, only: Sequence[str] = ()) -> Plan:
+        """Work out and save what apply would change. Writes nothing to the instance."""
+        files.prepare()
+        return self._save(partial(make_plan, only=only))
+
+    def _save(self, make: Callable[[Project, Instance], Planned]) -> Plan:
+        names = [name for name in environment_names(self._root) if self._env in (None, name)]
+        with files.replacing(self._out_dir, names[0] if len(names) == 1 else None):
+            project, instance = self._load()
+            with self._dialog.progress("Planning"):
+                planned = make(project, instance)
+            update_set = write_update_set(instance, planned.survey, project.name, self._out_dir)
+            path = files.save(self._out_dir, planned.plan)
+        return replace(planned.plan, file=str(path), update_set=str(update_set or ""))
+
+    def apply(
+        self,
+        plan: Plan | str | Path | None = None,
+        *,
+        only: Sequence[str] = (),
+        allow_delete: bool = False,
+        lock_timeout: float = 0,
+        ask: bool = False,
+    ) -> Outcome:
+        """Carry out a plan or a saved plan. With neither, plan first, and with `ask` have that confirmed."""
+        if plan is None:
+            return self._plan_and_apply(partial(make_plan, only=only), allow_delete, lock_timeout, ask)
+        if only:
+            raise Refusal(error("usage", "a saved plan is applied whole.", "Give --only to `plan` instead."))
+        if not isinstance(plan, Plan):
+            plan = saved.load(Path(plan))
+        self._env = self._env or plan.environment
+        # Which secrets the planning run lacked says nothing about this one.
+        plan = replace(plan, findings=[each for each in plan.findings if each.code != "secret-unchecked"])
+        return self._apply(self._instance(), plan, allow_delete, lock_timeout, ask=False)
+
+    def destroy(
+        self, *, only: Sequence[str] = (), allow_delete: bool = False, lock_timeout: float = 0
+    ) -> Outcome:
+        """Delete what the stack owns. Settings stay as they are."""
+        return self._plan_and_apply(partial(plan_destroy, only=only), allow_delete, lock_timeout, False)
+
+    def _plan_and_apply(
+        self, make: Callable[[Project, Instance], Planned], allow_delete: bool, lock_timeout: float, ask: bool
+    ) -> Outcome:
+        """If another apply got there first, what is left is planned, and confirmed, again."""
+        project, instance = self._load()
+
+        def attempt() -> Outcome:
+            with self._dialog.progress("Planning"):
+                plan = plan_in_turn(
+                    instance, project.name, lambda: make(project, instance).plan, lock_timeout
+                )
+            return self._apply(instance, plan, allow_delete, lock_timeout, ask)
+
+        for _ in range(_REPLANS - 1):
+            try:
+                return attempt()
+            except Outdated:
+                self._dialog.say("The instance changed meanwhile; planning again.")
+        return attempt()
+
+    def _apply(
+        self, instance: Instance, plan: Plan, allow_delete: bool, lock_timeout: float, ask: bool
+    ) -> Outcome:
+        unconfirmed = [] if allow_delete else [change.address for change in plan.deletions]
+        self._dialog.review(plan, asking=ask or bool(unconfirmed))
+        check_ready(instance, plan)
+        if unconfirmed:
+            named = ", ".join(unconfirmed[:10]) + (" and more" if len(unconfirmed) > 10 else "")
+            otherwise = "If that is meant, pass --allow-delete (for destroy, --yes)."
+            self._dialog.confirm(f"This plan deletes {named}.", "delete", otherwise)
+        elif plan.changes and ask:
+            self._dialog.confirm(f"Apply this to {plan.title}?", "yes", "Pass --yes.")
+        # Beside its own write, a new record needs about half a write of closing, linking and bookkeeping.
+        estimate = sum(2 + len(change.edits) * 3 // 2 for change in plan.changes)
+        with self._dialog.progress("Applying", estimate) as advance:
+            return apply(instance, plan, self._out_dir, lock_timeout, advance)
+
+    def promote(self, to: str, *, only: Sequence[str] = ()) -> Plan:
+        """Check that this environment is as declared and passes its tests, then save a plan for `to`."""
+        from a2a_iac.commands.promote import plan_promotion
+
+        source, instance = self._load()
+        if source.target.name == to:
+            raise Refusal(error("usage", "FROM and TO are the same environment.", "Name two."))
+        return self._other(to)._save(partial(plan_promotion, source, instance, only=only))
+
+    def diff(self, to: str, *, only: Sequence[str] = ()) -> "Diff":
+        """Compare what the stack has on this instance with what it has on another."""
+        from a2a_iac.commands.diff import compare
+
+        with self._dialog.progress("Reading"):
+            return compare(*self._load(), *self._other(to)._load(), only)
+
+    def verify(self, *, only: Sequence[str] = ()) -> "Verification":
+        """Run each deployed agent's tests, at the endpoint that the instance's rows lead to."""
+        from a2a_iac.commands.verify import verify
+
+        with self._dialog.progress("Calling the agents"):
+            return verify(*self._load(), only)
+
+    def status(self, *, only: Sequence[str] = ()) -> "Status":
+        """What is deployed, what has drifted, and how recent runs ended."""
+        from a2a_iac.commands.status import status
+
+        with self._dialog.progress("Reading"):
+            return status(*self._load(), only)
+
+    def export(
+        self, directory: str | Path, *, agents: Sequence[str] = (), stack: str | None = None
+    ) -> "Written":
+        """Write manifests for what is on the instance, ready to adopt it. Needs only the environment file."""
+        from a2a_iac.commands.export import export
+
+        with self._dialog.progress("Reading"):
+            return export(self._instance(), Path(directory), agents, stack)
+
+    def doctor(self, *, write_test: bool = False, ask: bool = False) -> "Diagnosis":
+        """Check the instance. `write_test` also creates and deletes throwaway records."""
+        from a2a_iac.commands.doctor.checks import diagnose, with_write_test
+
+        instance = self._instance()
+        with self._dialog.progress("Checking"):
+            diagnosis = diagnose(instance)
+        if not (write_test and diagnosis.passed("sign-in")):
+            return diagnosis
+        if ask:
+            question = f"Create and delete a throwaway agent on {instance.identity}?"
+            self._dialog.confirm(question, "yes", "Pass --yes.")
+        return with_write_test(instance, diagnosis)
+
+
+def connect(
+    manifests: str | Path = "manifests",
+    env: str | None = None,
+    *,
+    variables: Mapping[str, str] = {},
+    out_dir: str | Path = "plan_output",
+    dialog: Dialog | None = None,
+) -> Stack:
+    """Use the result in a `with` block. `env` may be left out if there is only one environment."""
+    return Stack(Path(manifests), env, variables, Path(out_dir), dialog or Dialog())
+
+
+def init(directory: str | Path = "manifests", *, card: str | None = None) -> "Written":
+    """Write starter manifests and a sandbox environment, or add an agent from its card."""
+    from a2a_iac.commands.init import init as write
+
+    return write(Path(directory), card)

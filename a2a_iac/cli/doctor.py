@@ -1,0 +1,31 @@
+from typing import Annotated
+
+from typer import Option
+
+from a2a_iac.cli import options as o
+from a2a_iac.cli.output import reporting
+
+_COLOURS = {"ok": None, "warning": "yellow", "error": "red"}
+
+
+def doctor(
+    write_test: Annotated[
+        bool, Option("--write-test", help="Also create and delete one inactive throwaway agent.")
+    ] = False,
+    yes: o.Yes = False,
+    manifests: o.Manifests = o.MANIFESTS,
+    env: o.Env = None,
+    var: o.Vars = None,
+    as_json: o.Json = False,
+    out_dir: o.Unused = None,
+    verbose: o.Verbose = False,
+) -> None:
+    """Check an instance: sign-in, rights, release, and each table and column that a2a-iac relies on."""
+    with reporting(as_json, verbose) as out, out.connect(manifests, env, var) as stack:
+        checks = out.result(stack.doctor(write_test=write_test, ask=not yes)).checks
+        out.lines(
+            (f"  {check.result:<8}{check.name}: {check.detail}", _COLOURS[check.result]) for check in checks
+        )
+        counts = {result: sum(check.result == result for check in checks) for result in _COLOURS}
+        out.line(f"Checks: {', '.join(f'{count} {result}' for result, count in counts.items())}.")
+        out.code = 1 if counts["error"] else 0

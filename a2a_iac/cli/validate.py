@@ -1,0 +1,27 @@
+from typing import Annotated
+
+from typer import Option, echo
+
+from a2a_iac.cli import options as o
+from a2a_iac.cli.output import reporting
+
+
+def validate(
+    show: Annotated[bool, Option("--show", help="Print the resolved manifests.")] = False,
+    manifests: o.Manifests = o.MANIFESTS,
+    env: o.Env = None,
+    var: o.Vars = None,
+    as_json: o.Json = False,
+    out_dir: o.Unused = None,
+    verbose: o.Verbose = False,
+) -> None:
+    """Check the manifests for every environment, with no network and no secrets."""
+    with reporting(as_json, verbose) as out, out.connect(manifests, env, var) as stack:
+        from a2a_iac.manifest.write import dump
+
+        found = out.result(stack.validate(show=show))
+        if not show:
+            out.line(f"The manifests are valid for {', '.join(found.environments)}.", "green")
+        elif not as_json:
+            for name, resolved in found.environments.items():
+                echo(f"--- # {name}\n{dump(resolved)}", nl=False)

@@ -1,0 +1,130 @@
+"""Take the lock, write, and say how it ended."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from a2a_iac.commands.apply.guards import elevated_edits, still_as_planned
+from a2a_iac.commands.apply.journal import Journal, operator
+from a2a_iac.commands.apply.signals import interruptible
+from a2a_iac.commands.instance import Instance
+from a2a_iac.commands.plan.comparison import Comparison
+from a2a_iac.commands.update_set import write_update_set
+from a2a_iac.engine.apply.run import Run
+from a2a_iac.engine.ledger.lock import Lease
+from a2a_iac.engine.plan.gates import open_gates
+from a2a_iac.engine.plan.waits import waits
+from a2a_iac.engine.state import Survey
+from a2a_iac.engine.tables import Switch
+from a2a_iac.findings import Refusal, errors
+from a2a_iac.report.document import Outcome, Plan
+from a2a_iac.servicenow.writing import Write
+
+
+def plan_in_turn(instance: Instance, stack: str, make: Callable[[], Plan], lock_timeout: float) -> Plan:
+    """Planning takes no lock, so what looks like a conflict may be another apply's work in progress."""
+    try:
+        return make()
+    except Refusal as refusal:
+        if all(finding.code not in ("clash", "in-use", "unreadable") for finding in errors(refusal.findings)):
+            raise
+    Lease(instance.client, stack, "").wait_until_free(time.monotonic() + lock_timeout)
+    return make()
+
+
+def apply(
+    instance: Instance, plan: Plan, out_dir: Path, lock_timeout: float, progress: Callable[[], None]
+) -> Outcome:
+    if not plan.changes:
+        survey = still_as_planned(instance, plan, instance.survey(plan.stack)).context.survey
+        return _with_waits(Outcome(plan), instance, survey, out_dir)
+    elevated = elevated_edits(instance, plan)
+    with interruptible() as interrupted, ThreadPoolExecutor(1) as pool, ExitStack() as held:
+        elevation = pool.submit(instance.elevate, elevated) if elevated else None
+        lease = Lease(instance.client, plan.stack, operator())
+        held.callback(lease.release)
+        survey = lease.acquire(lock_timeout, interrupted, lambda: instance.survey(plan.stack))
+
+        def check() -> None:
+            interrupted()
+            lease.hold()
+
+        survey.live.check = check
+        comparison = still_as_planned(instance, plan, survey)
+        if elevation:
+            elevation.result()
+        with Journal(
+            out_dir, plan, instance.target.root, instance.client.user().get("user_name", "")
+        ) as journal:
+
+            def observe(address: str, phase: str, write: Write, outcome: str) -> None:
+                journal.write(address, phase, write, outcome)
+                progress()
+
+            outcome = replace(_write(instance, plan, comparison, observe, out_dir), journal=str(journal.path))
+            journal.end(outcome)
+    return outcome
+
+
+def _write(
+    instance: Instance,
+    plan: Plan,
+    comparison: Comparison,
+    observe: Callable[[str, str, Write, str], None],
+    out_dir: Path,
+) -> Outcome:
+    survey, elevate = comparison.context.survey, instance.elevate if instance.can_elevate else None
+    run = Run(
+        survey,
+        comparison.goal,
+        list(comparison.changes),
+        instance.dictionary,
+        instance.secrets,
+        elevate,
+        survey.live.check,
+        observe,
+    )
+    switched_on, stopped = _switched_on(survey), None
+    try:
+        run.apply()
+    except Refusal as refusal:
+        stopped = refusal
+    address = {prefix: change.address for prefix, change in comparison.changes.items()}
+    ended = {*run.finished, *run.failed, *run.skipped}
+    outcome = Outcome(
+        plan,
+        done=[address[p] for p in run.planned if p in run.finished and not survey.states[p].all_edits()],
+        failed=[address[prefix] for prefix in run.failed],
+        skipped={address[prefix]: blocker for prefix, blocker in run.skipped.items()},
+        unfinished=[address[p] for p in run.planned if p not in ended],
+        switched_off=sorted(switched_on - _switched_on(survey)),
+        findings=[*run.failed.values(), *(stopped.findings if stopped else ()), *run.warnings],
+    )
+    return outcome if stopped else _with_waits(outcome, instance, survey, out_dir)
+
+
+def _switched_on(survey: Survey) -> set[str]:
+    """The addresses that are on, and declared so."""
+    return {
+        state.resource.address
+        for state in survey.states.values()
+        for row, gate in open_gates(survey, state)
+        if isinstance(gate, Switch) and gate.is_open(row.values)
+    }
+
+
+def _with_waits(outcome: Outcome, instance: Instance, survey: Survey, out_dir: Path) -> Outcome:
+    blocked = {*outcome.failed, *outcome.skipped}
+    pending = [
+        wait for wait in waits(survey, can_elevate=instance.can_elevate) if wait.address not in blocked
+    ]
+    waiting = {wait.address for wait in pending}
+    return replace(
+        outcome,
+        done=[address for address in outcome.done if address not in waiting],
+        waits=pending,
+        update_set=str(write_update_set(instance, survey, outcome.plan.stack, out_dir) or ""),
+    )

@@ -1,0 +1,38 @@
+"""What a stack has on an instance, found from the ledger and the ids alone."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from a2a_iac.addresses import key_of, kind_of
+from a2a_iac.engine.read.snapshot import Snapshot
+from a2a_iac.engine.state import Survey
+from a2a_iac.kinds import KINDS
+from a2a_iac.kit.reading import Reading, View
+from a2a_iac.servicenow.calls import Record
+
+
+def roots(survey: Survey, declared: Mapping[str, str] = {}) -> dict[str, Record]:
+    """The record that stands for each address. `declared`, by prefix, adds any that the ledger lacks."""
+    live, found = survey.live, {}
+    addresses = {**declared, **{prefix: entry.address for prefix, entry in survey.ledger.items()}}
+    for prefix, address in sorted(addresses.items(), key=lambda item: item[1]):
+        entry = survey.ledger.get(prefix)
+        for table in live.tables.roots.get(kind_of(address), ()):
+            recorded = [*entry.ids.get(table, {}).values(), *entry.undo.get(table, {})] if entry else []
+            records = [live.get(table, sys_id) for sys_id in recorded]
+            records += [record for name, record in live.under(prefix) if name == table]
+            if record := next(filter(None, records), None):
+                found[address] = record
+    return found
+
+
+def view(live: Snapshot, addresses: Mapping[str, str]) -> View:
+    """A record is called by its entry's key, given its address by sys_id, or else by its name."""
+    return View(
+        live, lambda kind, record: key_of(addresses.get(record["sys_id"], "")) or record.get("name", "")
+    )
+
+
+def readings(live: Snapshot, records: Mapping[str, Record]) -> dict[str, Reading[Any]]:
+    shared = view(live, {record["sys_id"]: address for address, record in records.items()})
+    return {address: KINDS[kind_of(address)].read(shared, record) for address, record in records.items()}

@@ -1,0 +1,144 @@
+"""Sign in to an environment's instance, starting the embedded sandbox if that is what it names."""
+
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+
+import httpx
+
+from a2a_iac.addresses import kind_of
+from a2a_iac.commands.sandbox import sandbox_data
+from a2a_iac.engine.ids import stack_prefix
+from a2a_iac.engine.ledger import entry as ledger
+from a2a_iac.engine.plan.secret_changes import Secrets
+from a2a_iac.engine.read.snapshot import Questions, Snapshot
+from a2a_iac.engine.state import Survey
+from a2a_iac.findings import Refusal, error
+from a2a_iac.kinds import KINDS, tables
+from a2a_iac.kit.build import Context, Facts
+from a2a_iac.kit.caller import Caller
+from a2a_iac.kit.spec import Entry
+from a2a_iac.manifest.environment import BasicSignIn, Elevation, KeySignIn, OAuthSignIn, TokenSignIn
+from a2a_iac.manifest.project import Target
+from a2a_iac.network import open_client
+from a2a_iac.policy.judge import Judge
+from a2a_iac.servicenow import sign_in
+from a2a_iac.servicenow.client import Client
+from a2a_iac.servicenow.dictionary import Dictionary, read_dictionary
+from a2a_iac.servicenow.wire import SignIn
+from a2a_iac.urls import SANDBOX_URL
+
+_SANDBOX_SECRET = "sandbox"
+_CALLS_AT_ONCE = 100
+
+
+@dataclass
+class Instance:
+    target: Target
+    client: Client
+    http: httpx.Client
+    """For the agents. It carries none of the instance's credentials."""
+    secrets: Secrets
+    questions: Questions = field(default_factory=dict)
+    """What the last diff had to ask. The next survey asks all of it in its first round."""
+    _dictionary: Dictionary | None = None
+
+    @property
+    def embedded(self) -> bool:
+        return self.target.environment.instance == "sandbox"
+
+    @property
+    def url(self) -> str:
+        return SANDBOX_URL if self.embedded else self.client.url
+
+    @property
+    def identity(self) -> str:
+        return f"sandbox/{self.target.name}" if self.embedded else self.client.url
+
+    @property
+    def can_elevate(self) -> bool:
+        elevation = self.target.environment.elevation
+        return bool(elevation) or (elevation is None and self.embedded)
+
+    @property
+    def dictionary(self) -> Dictionary:
+        if self._dictionary is None:
+            written = [
+                table.name for table in tables(Dictionary()).values() if table.owner in ("stack", "borrowed")
+            ]
+            self._dictionary = read_dictionary(self.client, written)
+        return self._dictionary
+
+    def elevation_account(self) -> tuple[str, str]:
+        elevation = self.target.environment.elevation
+        if isinstance(elevation, Elevation):
+            return elevation.username, elevation.password.ref.require(self.target.root, "elevation")
+        return "deployer", _SANDBOX_SECRET
+
+    def elevate(self, writes: int = 0) -> None:
+        if not self.client.elevated:
+            self.client.elevate(*self.elevation_account(), writes)
+
+    def survey(self, stack: str) -> Survey:
+        """Read the ledger, the dictionary and every row that bears the stack's id, all in one round."""
+        live = Snapshot(self.client, tables(self._dictionary or Dictionary()), stack_prefix(stack))
+        live.expect(self.questions)
+        with ThreadPoolExecutor(1) as pool:
+            dictionary = pool.submit(lambda: self.dictionary)
+            [entries] = live.fetch([ledger.own_query(stack)])
+            live.widen(tables(dictionary.result()), {})
+        survey = Survey(live, self.identity, ledger.entries(entries), self.secrets.due)
+        if unknown := [
+            entry.address for entry in survey.ledger.values() if kind_of(entry.address) not in KINDS
+        ]:
+            message = f'the stack "{stack}" has {unknown[0]}, whose kind this release does not know.'
+            raise Refusal(
+                error("ledger", message, "Upgrade a2a-iac: this one would leave its records behind.")
+            )
+        return survey
+
+    def context(self, stack: str, entries: Mapping[str, Entry], facts: Facts) -> Context:
+        survey = self.survey(stack)
+        return Context(stack, entries, self.dictionary, survey, facts)
+
+    @contextmanager
+    def caller(self, judge: Judge) -> Iterator[Caller]:
+        """Calls that have not started by the end of the block are dropped."""
+        pool = ThreadPoolExecutor(_CALLS_AT_ONCE)
+        try:
+            yield Caller(self.http, self.target.root, self.url, self.target.local, pool, judge)
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _sign_in(target: Target) -> SignIn:
+    root, purpose = target.root, f"signing in to {target.name}"
+    match target.environment.auth:
+        case BasicSignIn(username=username, password=password):
+            return sign_in.basic(username, password.ref.require(root, purpose))
+        case OAuthSignIn(client_id=client_id, client_secret=secret):
+            return sign_in.ClientCredentials(client_id, secret.ref.require(root, purpose))
+        case KeySignIn(key=key):
+            return sign_in.api_key(key.ref.require(root, purpose))
+        case TokenSignIn(token=token):
+            return sign_in.token(token.ref.require(root, purpose))
+        case _:
+            return sign_in.token(_SANDBOX_SECRET)
+
+
+@contextmanager
+def sign_in_to(target: Target) -> Iterator[Instance]:
+    with ExitStack() as stack:
+        url, port = target.environment.instance, None
+        if url == "sandbox":
+            from a2a_iac.sandbox import Sandbox
+
+            try:
+                sandbox = stack.enter_context(Sandbox(sandbox_data(target)))
+            except ValueError as problem:
+                raise Refusal(error("sandbox", str(problem), "")) from None
+            url, port = sandbox.url, sandbox.port
+        client = stack.enter_context(Client(url, _sign_in(target), port))
+        http = stack.enter_context(open_client(10, sandbox_port=port, reuse=False))
+        yield Instance(target, client, http, Secrets(lambda secret: secret.read(target.root)))

@@ -1,0 +1,1 @@
+"""From manifests and an instance to a plan. Nothing here writes to the instance."""

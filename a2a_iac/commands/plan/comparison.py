@@ -1,0 +1,54 @@
+"""Hold a plan's basis against the instance. Planning and applying both go through here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from a2a_iac.commands.instance import Instance
+from a2a_iac.commands.resources import bare, instance_findings, resources
+from a2a_iac.engine.plan.changes import Change, changes
+from a2a_iac.engine.plan.diff import assess, scope
+from a2a_iac.engine.plan.refusals import refusals
+from a2a_iac.engine.plan.schema_check import schema_findings
+from a2a_iac.engine.rows import Goal, Resource
+from a2a_iac.findings import Finding
+from a2a_iac.kit.build import Context
+from a2a_iac.report.document import Basis
+
+
+@dataclass(frozen=True)
+class Comparison:
+    context: Context
+    goal: Goal
+    changes: dict[str, Change]
+    """By resource prefix."""
+    findings: list[Finding]
+    """Not judged yet."""
+
+
+def compare(instance: Instance, located: Context, basis: Basis, places: Mapping[str, str] = {}) -> Comparison:
+    """`located` has been through a first pass, so that the rows can take account of what is deployed."""
+    stack, context = located.stack, replace(located, entries=basis.entries)
+    wanted = resources(context, basis.entries, places)
+    if basis.managed is not None:
+        wanted = [_limited(resource, basis.managed) for resource in wanted]
+    for address, entry in basis.absent.items():
+        wanted.append(replace(bare(stack, address, entry), absent=not entry.release, adopt=False))
+    goal = Goal(stack, tuple(wanted), basis.spared, basis.only)
+    survey = replace(located.survey, rows={}, bound={}, states={})
+    context = replace(context, survey=survey)
+    assess(survey, scope(survey, goal))
+    findings = [*refusals(survey, goal), *schema_findings(survey, instance.dictionary, instance.secrets)]
+    findings += instance_findings(context)
+    instance.questions = survey.live.questions()
+    return Comparison(context, goal, changes(survey, stack), findings)
+
+
+def _limited(resource: Resource, managed: Mapping[str, Sequence[str]]) -> Resource:
+    """Without the rows and columns that the release which made the plan did not write."""
+    rows = []
+    for row in resource.rows:
+        if row.id in managed:
+            rows.append(replace(row, values={c: v for c, v in row.values.items() if c in managed[row.id]}))
+        elif not row.written:
+            rows.append(row)
+    return replace(resource, rows=tuple(rows))

@@ -1,0 +1,144 @@
+"""Put each change into words, so that none of its edits goes unsaid.
+
+The records are read back as an entry, as they are and as the edits will leave them. What differs is said in
+the manifest's words, and every edit that those words do not account for is said by its table and column.
+"""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from a2a_iac.addresses import kind_of
+from a2a_iac.commands.deployed import view
+from a2a_iac.commands.plan import lines
+from a2a_iac.commands.resources import extra_sources
+from a2a_iac.engine.plan.changes import Change
+from a2a_iac.engine.plan.deletions import lost_root
+from a2a_iac.engine.read.snapshot import Snapshot
+from a2a_iac.engine.state import Place, State, Survey
+from a2a_iac.kinds import KINDS
+from a2a_iac.kit.access import NOBODY, Access, widening
+from a2a_iac.kit.build import Context
+from a2a_iac.kit.listing import AgentLine
+from a2a_iac.kit.markers import needs_of
+from a2a_iac.kit.reading import Reading, View
+
+
+@dataclass(frozen=True)
+class _Side:
+    """A resource before or after its change."""
+
+    reading: Reading[Any]
+    headline: list[str]
+    access: Access
+
+
+def described(context: Context, changes: Mapping[str, Change], waiting: Collection[str]) -> list[Change]:
+    """`waiting`: the addresses that will wait for a person."""
+    if not changes:
+        return []
+    survey = context.survey
+    states = [survey.states[prefix] for prefix in changes]
+    addresses = {place[1]: s.resource.address for s in survey.states.values() if (place := _root(survey, s))}
+
+    def sides() -> list[tuple[_Side | None, _Side | None]]:
+        now, then = view(survey.live, addresses), view(_future(survey, states), addresses)
+        return [
+            (_side(now, s, lost_root(survey, s) or _root(survey, s)), _side(then, s, _root(survey, s)))
+            for s in states
+        ]
+
+    return [
+        _described(context, state, change, old, new, waiting)
+        for state, change, (old, new) in zip(states, changes.values(), survey.live.settle(sides), strict=True)
+    ]
+
+
+def _root(survey: Survey, state: State) -> Place | None:
+    root = state.resource.root
+    return (root.table, survey.bound.get(root.id, {}).get("sys_id", root.id)) if root else None
+
+
+def _future(survey: Survey, states: Sequence[State]) -> Snapshot:
+    future = survey.live.fork()
+    for state in states:
+        for table, sys_id in (*state.surplus, *state.to_delete):
+            future.drop(table, sys_id)
+        for row_id, edit in state.edits.items():
+            computed = survey.rows[row_id].unique if row_id in survey.rows else {}
+            record = {**future.held(edit.table, edit.id), **computed, **edit.after, "sys_id": edit.id}
+            future.put(edit.table, record, newborn=edit.action == "create")
+    return future
+
+
+def _side(records: View, state: State, place: Place | None) -> _Side | None:
+    record = records.live.held(*place) if place else None
+    if not record:
+        return None
+    kind = KINDS[kind_of(state.resource.address)]
+    reading = kind.read(records, record)
+    return _Side(reading, list(filter(None, kind.headline(reading))), kind.admits(records.live, record))
+
+
+def _described(
+    context: Context,
+    state: State,
+    change: Change,
+    old: _Side | None,
+    new: _Side | None,
+    waiting: Collection[str],
+) -> Change:
+    survey, resource = context.survey, state.resource
+    said: dict[str, list[str]] = {}
+    details = []
+    if change.deletes and (removal := KINDS[kind_of(change.address)].on_delete):
+        details.append(f"{', '.join(old.headline)}: {removal}" if old and new else removal)
+    elif change.action == "replace" and old:
+        details.append(f"replaces: {', '.join(old.headline)}")
+    if change.action == "update" and old and new:
+        said = lines.differences(old.reading, new.reading)
+    elif new:
+        said = lines.contents(new.reading, new.headline, resource.address)
+    details += (line for group in said.values() for line in group)
+    details += lines.of_secrets(survey, state)
+    details += lines.of_columns(
+        survey, state, said.keys() if change.action == "update" else (), _extra(context, state)
+    )
+    details += lines.of_gates(
+        survey, state, stays_off=any(a in waiting for a in (change.address, *resource.needs))
+    )
+    details += lines.of_records(survey, state)
+    shown = None if change.action == "update" else new or old
+    return replace(
+        change,
+        headline=", ".join(shown.headline) if shown else "",
+        details=(*details, *change.notes),
+        wider_access=widening(
+            old.access if old and change.action == "update" else None, new.access if new else NOBODY
+        ),
+    )
+
+
+def _extra(context: Context, state: State) -> set[tuple[str, str]]:
+    if not state.resource.rows:
+        return set()
+    sources = extra_sources(context.build(state.resource.address))
+    return {
+        (table, column) for each in sources for table, values in each.entry.extra.items() for column in values
+    }
+
+
+def picture(context: Context, changes: Sequence[Change]) -> list[AgentLine]:
+    """Every agent that the plan covers, as it will be."""
+    return list(_picture(context, {change.address: change.action for change in changes}))
+
+
+def _picture(context: Context, actions: Mapping[str, str]) -> Iterator[AgentLine]:
+    drawers = {name: kind.drawn for name, kind in KINDS.items() if kind.drawn}
+    for address, entry in context.entries.items():
+        if entry.kind in drawers and (line := drawers[entry.kind](context.build(address))):
+            touched = any(need in actions for need in needs_of(entry))
+            yield replace(line, action=actions.get(address, "update" if touched else ""))
+    for address, action in actions.items():
+        if action == "delete" and kind_of(address) in drawers:
+            yield AgentLine(address, action=action)

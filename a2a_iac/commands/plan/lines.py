@@ -1,0 +1,129 @@
+"""The lines of a change. No text is ever cut."""
+
+import json
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from a2a_iac.addresses import key_of
+from a2a_iac.cards.compare import card_changes, card_lines
+from a2a_iac.engine.plan.diff import differences as differing_columns
+from a2a_iac.engine.plan.gates import closings
+from a2a_iac.engine.plan.secret_changes import FIRST
+from a2a_iac.engine.rows import Generated
+from a2a_iac.engine.state import State, Survey
+from a2a_iac.engine.tables import Switch
+from a2a_iac.kit.reading import Reading, words
+from a2a_iac.kit.spec import as_data
+
+_SHORT = 20
+"""Values up to this length, such as "true", can be equal in two columns by chance."""
+
+
+def shown(text: str | None) -> str:
+    """Quoted where its white space would otherwise not show."""
+    if not text:
+        return "(none)"
+    return text if text == " ".join(text.split()) else json.dumps(text, ensure_ascii=False)
+
+
+def differences(old: Reading[Any], new: Reading[Any]) -> dict[str, list[str]]:
+    """By label."""
+    before, after = words(old), words(new)
+    found = {
+        label: [f"{label}: {shown(before.get(label))} -> {shown(after.get(label))}"]
+        for label in after | before
+        if before.get(label) != after.get(label)
+    }
+    card = []
+    if old.card and new.card:
+        card = card_changes(old.card, new.card)
+    elif old.card or new.card:
+        card = ["added", *card_lines(new.card)] if new.card else ["missing"]
+    return found | ({"card": [f"card: {line}" for line in card]} if card else {})
+
+
+def contents(new: Reading[Any], headline: Collection[str], address: str) -> dict[str, list[str]]:
+    """By label, what a new resource holds, apart from defaults and from what its first line says."""
+    given, obvious = {*as_data(new.entry), *new.texts}, {*headline, key_of(address)}
+    found = {
+        label: [f"{label}: {shown(text)}"]
+        for label, text in words(new).items()
+        if label.partition(".")[0] in given and text not in obvious
+    }
+    if new.card:
+        repeated = {line for group in found.values() for line in group}
+        found["card"] = [f"card: {line}" for line in card_lines(new.card) if line not in repeated]
+    return found
+
+
+def of_secrets(survey: Survey, state: State) -> Iterator[str]:
+    for row_id, edit in state.edits.items():
+        if edit.secret and (secret := survey.rows[row_id].secret):
+            yield f"{secret.label}: ({edit.secret})" + (f" from {secret.ref}" if edit.secret == FIRST else "")
+
+
+def of_columns(
+    survey: Survey, state: State, said: Collection[str], extra: Collection[tuple[str, str]]
+) -> Iterator[str]:
+    """Each changed column that the labels in `said` do not account for, and `extra` on new records."""
+    told: set[tuple[str, str]] = set()
+    untold, copies = [], []
+    for row_id, edit in state.edits.items():
+        labels = survey.rows[row_id].labels if row_id in survey.rows else {}
+        for column, value in edit.after.items():
+            name = f"{edit.table}.{column}"
+            if edit.action == "create":
+                if (edit.table, column) in extra:
+                    yield f"{name}: {shown(value)}"
+            elif labels.get(column) in said:
+                told.add((edit.before[column], value))
+            else:
+                untold.append((name, edit.before[column], value))
+    for name, before, after in untold:
+        if (before, after) in told and len(after) > _SHORT:
+            copies.append(name)
+        else:
+            yield f"{name}: {shown(before)} -> {shown(after)}"
+    if copies:
+        yield f"copied to: {', '.join(copies)}"
+    yield from _of_tentative_columns(survey, state)
+
+
+def _of_tentative_columns(survey: Survey, state: State) -> Iterator[str]:
+    """What an interrupted creation has yet to try."""
+    if not (state.entry and state.entry.pending == "create"):
+        return
+    for row in state.resource.managed_rows:
+        if row.later.tentative and (record := survey.bound.get(row.id)):
+            edit = differing_columns(survey, row, row.later.tentative, record)
+            for column, value in edit.after.items():
+                yield f"{row.table}.{column}: {shown(edit.before[column])} -> {shown(value)}"
+
+
+def of_gates(survey: Survey, state: State, *, stays_off: bool) -> Iterator[str]:
+    for row, gate in closings(survey, state):
+        names = [f"{row.table}.{column}" for column in gate.closed]
+        if isinstance(gate, Switch):
+            names = [row.labels.get(column, name) for column, name in zip(gate.closed, names, strict=True)]
+        if stays_off:
+            yield f"{', '.join(names)}: true -> false; it is switched off until a person has acted"
+        else:
+            yield f"{', '.join(names)}: off while its other records change, then on again"
+
+
+def of_records(survey: Survey, state: State) -> Iterator[str]:
+    created = [edit.table for edit in state.edits.values() if edit.action == "create"]
+    root = state.resource.root
+    if root and root.id in state.edits and root.id not in survey.bound:
+        # These come with the root, and are then written like any other.
+        generated = [row for row in state.resource.rows if isinstance(row.source, Generated)]
+        created += [row.table for row in generated if row.id not in state.edits]
+    deleted = sorted(table for table, _ in (*state.surplus, *state.to_delete))
+    for verb, tables in (("created", created), ("deleted", deleted)):
+        if tables:
+            yield f"records {verb}: {_counted(tables)}"
+
+
+def _counted(tables: Iterable[str]) -> str:
+    return ", ".join(name if count == 1 else f"{name} x{count}" for name, count in Counter(tables).items())

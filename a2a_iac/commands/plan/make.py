@@ -1,0 +1,121 @@
+"""Make the plan of an apply, or of a destroy."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from a2a_iac.commands.instance import Instance
+from a2a_iac.commands.plan.comparison import compare
+from a2a_iac.commands.plan.describe import described, picture
+from a2a_iac.commands.resources import bare, locate, resources
+from a2a_iac.commands.selection import check_known, select, with_users
+from a2a_iac.engine.plan.diff import assess
+from a2a_iac.engine.plan.secret_changes import missing_secrets
+from a2a_iac.engine.plan.waits import waits
+from a2a_iac.engine.state import Survey
+from a2a_iac.findings import Finding, Refusal, error, errors
+from a2a_iac.kinds import KINDS
+from a2a_iac.kit.build import Context, Facts
+from a2a_iac.kit.spec import Entry
+from a2a_iac.manifest.project import Project
+from a2a_iac.policy.judge import Judge
+from a2a_iac.report.document import Basis, Plan
+
+
+@dataclass(frozen=True)
+class Planned:
+    plan: Plan
+    survey: Survey
+
+
+def located(
+    project: Project, instance: Instance, entries: Mapping[str, Entry], only: Sequence[str], facts: Facts
+) -> Context:
+    """The entries with their records, found without waiting for any card."""
+    context = instance.context(project.name, entries, facts)
+    check_known(
+        only, {*project.entries, *project.absent, *(e.address for e in context.survey.ledger.values())}
+    )
+    locate(context, project.places)
+    return context
+
+
+def make_plan(project: Project, instance: Instance, only: Sequence[str] = ()) -> Planned:
+    chosen, facts, judge = select(project, only), Facts(), project.judge()
+    examined = with_users(project, chosen)
+    with instance.caller(judge) as caller:
+        discoveries = [kind.discover(examined, facts, caller) for kind in KINDS.values() if kind.discover]
+        # Cards are judged against what is deployed, so a first pass without them finds that.
+        context = located(project, instance, examined, only, facts)
+        found = [finding for decide in discoveries for finding in decide(context, list(chosen))]
+    if errors(found := judge(found)):
+        raise Refusal(
+            *found, *judge(each for state in context.survey.states.values() for each in state.problems)
+        )
+    # An entry that is adopted under the name in its card could not be found until now.
+    late = [address for address, entry in chosen.items() if entry.adopt and address in facts.cards]
+    assess(context.survey, resources(context, late, project.places))
+    absent = {address: entry for address, entry in project.absent.items() if not only or address in only}
+    return _planned(project, instance, context, _basis(project, chosen, absent, only, facts), judge, found)
+
+
+def plan_destroy(project: Project, instance: Instance, only: Sequence[str] = ()) -> Planned:
+    context = located(project, instance, {}, only, Facts())
+    # No record links a callback to those who use it, so ask the manifests too.
+    for user in sorted(
+        entry.address for entry in context.survey.ledger.values() if entry.address not in only
+    ):
+        for need in project.needs.get(user, ()):
+            if need in only:
+                raise Refusal(
+                    error("in-use", f"{user} needs it.", "Destroy that too, or change it first.", need)
+                )
+    absent = {
+        address: Entry.model_construct(
+            moved_from=entry.moved_from, protect=entry.protect, release=entry.release
+        )
+        for address, entry in {**project.entries, **project.absent}.items()
+        if not only or address in only
+    }
+    return _planned(
+        project, instance, context, _basis(project, {}, absent, only, context.facts), project.judge(), []
+    )
+
+
+def _basis(
+    project: Project,
+    entries: Mapping[str, Entry],
+    absent: Mapping[str, Entry],
+    only: Sequence[str],
+    facts: Facts,
+) -> Basis:
+    left_out = [
+        bare(project.name, address, entry).prefix
+        for address, entry in {**project.entries, **project.absent}.items()
+        if address not in entries and address not in absent
+    ]
+    return Basis(entries, facts, absent, tuple(only), tuple(sorted(left_out)))
+
+
+def _planned(
+    project: Project, instance: Instance, context: Context, basis: Basis, judge: Judge, found: list[Finding]
+) -> Planned:
+    comparison = compare(instance, context, basis, project.places)
+    context, survey = comparison.context, comparison.context.survey
+    checked = judge([*comparison.findings, *missing_secrets(survey, instance.secrets)])
+    findings = list(dict.fromkeys([*project.findings, *found, *checked]))
+    if errors(findings):
+        raise Refusal(*findings)
+    waiting = waits(survey, can_elevate=instance.can_elevate)
+    changes = described(context, comparison.changes, {wait.address for wait in waiting})
+    basis = replace(basis, ignored=tuple(judge.ignored))
+    plan = Plan(
+        project.name,
+        project.target.name,
+        instance.identity,
+        changes,
+        findings,
+        waiting,
+        picture(context, changes),
+        basis,
+    )
+    return Planned(plan, survey)

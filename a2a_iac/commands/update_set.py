@@ -1,0 +1,20 @@
+"""The file through which an administrator makes the ACL changes that a2a-iac cannot."""
+
+from pathlib import Path
+
+from a2a_iac.commands.instance import Instance
+from a2a_iac.engine.apply.update_set import update_set_writes
+from a2a_iac.engine.state import Survey
+from a2a_iac.servicenow.update_set import update_set
+
+
+def write_update_set(instance: Instance, survey: Survey, stack: str, out_dir: Path) -> Path | None:
+    """Gives the file, or removes an outdated one."""
+    path = out_dir / f"{instance.target.name}.acls.xml"
+    writes = [] if instance.can_elevate else update_set_writes(survey)
+    if not writes:
+        path.unlink(missing_ok=True)
+        return None
+    out_dir.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(update_set(f"a2a-iac ACLs of {stack}"[:80], writes))
+    return path

@@ -1,0 +1,1 @@
+"""Send the writes of a plan, in an order that is safe at every moment."""

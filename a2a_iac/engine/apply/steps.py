@@ -1,0 +1,31 @@
+"""One write that apply is about to send."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from a2a_iac.engine.rows import Row
+from a2a_iac.engine.state import Verb
+from a2a_iac.servicenow.calls import Record
+
+
+class Phase(IntEnum):
+    CLOSE = 1
+    BUILD = 2
+    SECURE = 3
+    OPEN = 4
+    PRUNE = 5
+
+
+@dataclass(frozen=True)
+class Step:
+    phase: Phase
+    action: Verb
+    table: str
+    id: str
+    values: Record = field(default_factory=dict)
+    row: Row | None = None
+    secret: bool = False
+    """It sends the row's secret, and nothing else."""
+    tentative: Record = field(default_factory=dict)
+    """Further values, which the platform may decline."""
+    switches_on: bool = False

@@ -1,0 +1,123 @@
+"""One preference row a resource, holding what its ids cannot say."""
+
+import hmac
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Literal
+
+from a2a_iac.engine.ids import RESOURCE_DIGITS, ledger_id, stack_prefix
+from a2a_iac.findings import Refusal, error
+from a2a_iac.servicenow.calls import Record
+from a2a_iac.servicenow.client import PREFERENCES
+from a2a_iac.servicenow.queries import Answer, Query
+from a2a_iac.servicenow.writing import Write
+
+FORMAT = 1
+NAME = "a2a-iac."
+_FIELDS = ("name", "value", "sys_created_on")
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    stack: str
+    address: str
+    first_address: str
+    instance: str = ""
+    born: str = ""
+    """When the resource's first row was created. With `instance`, it shows a clone."""
+    protect: bool = False
+    adopted: bool = False
+    pending: Literal["", "create", "update", "import"] = ""
+    """While set, rows may exist whose ids are not recorded yet."""
+    ids: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By table and part: the ids that are not the derived ones."""
+    marks: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By part: a secret's fingerprint, source and destination, and its row's stamp after it was written."""
+    undo: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
+    """By table and sys_id: how to hand back a borrowed row."""
+    since: str = field(default="", compare=False)
+
+    @property
+    def interrupted(self) -> bool:
+        """Whether an apply began to insert rows, and has not finished."""
+        return self.pending in ("create", "update")
+
+    def claims(self) -> set[str]:
+        return {sys_id for ids in self.ids.values() for sys_id in ids.values()}.union(*self.undo.values())
+
+    def text(self) -> str:
+        content = {f.name: value for f in fields(self) if f.compare and (value := getattr(self, f.name))}
+        return json.dumps({"format": FORMAT, **content}, separators=(",", ":"))
+
+
+def own_query(stack: str) -> Query:
+    return Query(PREFERENCES, "sys_id", (stack_prefix(stack),), _FIELDS, prefix=True)
+
+
+def every_query() -> Query:
+    return Query(PREFERENCES, "name", (NAME,), _FIELDS, prefix=True)
+
+
+def visible(answer: Answer) -> list[Record]:
+    if answer.gap or any("value" not in record for record in answer.records):
+        message = f"cannot read the whole ledger in {PREFERENCES}: {answer.gap or 'its values are hidden'}."
+        hint = f'Every deploying account must be able to read and write the preferences named "{NAME}*".'
+        raise Refusal(error("unreadable", message, hint))
+    return answer.records
+
+
+def entries(answer: Answer) -> dict[str, Entry]:
+    """By resource prefix."""
+    return {
+        record["sys_id"][:RESOURCE_DIGITS]: parse(record)
+        for record in visible(answer)
+        if record["sys_id"] == ledger_id(record["sys_id"][:RESOURCE_DIGITS])
+    }
+
+
+def parse(record: Record) -> Entry:
+    where = f"the ledger row {PREFERENCES}/{record['sys_id']}"
+    try:
+        content = json.loads(record["value"])
+        if content.pop("format") > FORMAT:
+            raise Refusal(error("ledger", f"{where} was written by a later release.", "Upgrade a2a-iac."))
+        return Entry(**content, since=record.get("sys_created_on", ""))
+    except (ValueError, TypeError, KeyError, AttributeError):
+        hint = "Delete that row: the next apply writes it again, and sends the resource's secret again."
+        raise Refusal(error("ledger", f"{where} is damaged.", hint)) from None
+
+
+def preference(sys_id: str, text: str | None, *, exists: bool, user: str = "") -> Write:
+    """The write that makes a preference row hold `text`; None removes it."""
+    if text is None:
+        return Write("DELETE", PREFERENCES, sys_id)
+    if exists:
+        return Write("PATCH", PREFERENCES, sys_id, {"value": text}, _FIELDS)
+    values = {"name": NAME + sys_id, "value": text} | ({"user": user} if user else {})
+    return Write("POST", PREFERENCES, sys_id, values, _FIELDS)
+
+
+def stamp(record: Record) -> str:
+    return "|".join(
+        record.get(column, "") for column in ("sys_created_on", "sys_updated_on", "sys_mod_count")
+    )
+
+
+def fingerprint(secret: str, salt: str | None = None) -> str:
+    salt = salt or os.urandom(12).hex()
+    return f"{salt}:{hmac.new(salt.encode(), secret.encode(), 'sha256').hexdigest()[:24]}"
+
+
+def matches(secret: str, recorded: str) -> bool:
+    return fingerprint(secret, recorded.partition(":")[0]) == recorded
+
+
+def owners(answer: Answer) -> dict[str, Entry]:
+    """Each entry under its prefix, and under every other id that it claims."""
+    return {key: entry for prefix, entry in entries(answer).items() for key in (prefix, *entry.claims())}
+
+
+def owner_of(owners: Mapping[str, Entry], sys_id: str) -> Entry | None:
+    return owners.get(sys_id) or owners.get(sys_id[:RESOURCE_DIGITS])

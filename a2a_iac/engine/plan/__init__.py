@@ -1,0 +1,1 @@
+"""Decide what has to change, and whether it may. Nothing here writes."""

@@ -1,0 +1,89 @@
+"""What a plan does to each resource."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from a2a_iac.engine.ledger.contents import after_apply
+from a2a_iac.engine.plan.deletions import lost_root
+from a2a_iac.engine.state import Edit, State, Survey
+
+Action = Literal["create", "update", "replace", "delete"]
+
+
+@dataclass(frozen=True)
+class Change:
+    address: str
+    action: Action
+    edits: tuple[Edit, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What changes in the ledger, and what else a deletion takes with it."""
+    headline: str = ""
+    details: tuple[str, ...] = ()
+    """Every edit and note, in words."""
+    wider_access: str = ""
+
+    @property
+    def deletes(self) -> bool:
+        return self.action in ("replace", "delete")
+
+    def does_the_same_as(self, reviewed: "Change") -> bool:
+        """The words are left out of the comparison, since they follow from the rest."""
+        edits = {(edit.action, edit.table, edit.id): edit for edit in reviewed.edits}
+        if (self.action, self.notes, len(self.edits)) != (reviewed.action, reviewed.notes, len(edits)):
+            return False
+        return all(_same(edit, edits.get((edit.action, edit.table, edit.id))) for edit in self.edits)
+
+
+def _same(edit: Edit, reviewed: Edit | None) -> bool:
+    # A deletion's `before` is the whole record, of which an earlier release may have read fewer columns.
+    return (
+        reviewed is not None
+        and reviewed.before.items() <= edit.before.items()
+        and (edit.after, edit.secret, edit.source) == (reviewed.after, reviewed.secret, reviewed.source)
+    )
+
+
+def changes(survey: Survey, stack: str) -> dict[str, Change]:
+    """By resource prefix, and without words yet."""
+    found = {}
+    for prefix, state in survey.states.items():
+        edits, notes = tuple(state.all_edits()), tuple(_notes(survey, stack, state))
+        if edits or notes:
+            found[prefix] = Change(state.resource.address, _action(survey, state, edits), edits, notes)
+    return found
+
+
+def _action(survey: Survey, state: State, edits: tuple[Edit, ...]) -> Action:
+    root = state.resource.root
+    if root is None:
+        return "delete" if edits else "update"
+    if lost_root(survey, state):
+        return "replace"
+    edit = state.edits.get(root.id)
+    return "create" if edit and edit.action == "create" else "update"
+
+
+def _notes(survey: Survey, stack: str, state: State) -> Iterator[str]:
+    resource, old, new = state.resource, state.entry, after_apply(survey, stack, state)
+    losses = (survey.live.tables[table].loss for table, _ in state.to_delete)
+    notes = list(dict.fromkeys(filter(None, losses)))
+    notes += [
+        f"{row.table}/{record['sys_id']} is not declared, and is in effect"
+        for row, record in state.undeclared
+    ]
+    if old and resource.release:
+        notes.append("released: its records stay")
+    elif not resource.absent and new:
+        if new.adopted and not (old and old.adopted):
+            notes.append("adopted")
+        if old and old.address != new.address:
+            notes.append(f"moved from {old.address}")
+        if new.protect != bool(old and old.protect):
+            before = f"{str(old.protect).lower()} -> " if old else ""
+            notes.append(f"protect: {before}{str(new.protect).lower()}")
+    if old != new and not notes and not state.all_edits():
+        notes.append(
+            "ledger entry brought up to date" if new else "ledger entry removed: no records are left"
+        )
+    yield from notes

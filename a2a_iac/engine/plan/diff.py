@@ -1,0 +1,106 @@
+"""Compare desired rows with live records."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from a2a_iac.engine.plan.deletions import find_unwanted
+from a2a_iac.engine.read.binding import bind
+from a2a_iac.engine.rows import Borrowed, Goal, Resource, Row, Value
+from a2a_iac.engine.state import Edit, State, Survey
+from a2a_iac.servicenow.calls import Record
+
+
+def scope(survey: Survey, goal: Goal) -> list[Resource]:
+    """The goal's resources, and those that only the ledger still names."""
+    declared = {resource.prefix for resource in goal.resources}.union(goal.spared)
+    removed = [
+        Resource(entry.address, entry.first_address, prefix, absent=True)
+        for prefix, entry in sorted(survey.ledger.items(), key=lambda item: item[1].address)
+        if prefix not in declared and (not goal.only or entry.address in goal.only)
+    ]
+    return [*goal.resources, *removed]
+
+
+def assess(survey: Survey, resources: Iterable[Resource]) -> None:
+    """Bring the states of these resources up to date, reading whatever that takes."""
+    waiting = list(resources)
+    columns: dict[str, set[str]] = defaultdict(set)
+    for row in (row for resource in waiting for row in resource.rows):
+        survey.rows[row.id] = row
+        columns[row.table].update(row.values)
+    survey.live.widen(survey.live.tables, columns)
+
+    def attempt() -> None:
+        """Those that lacked a record are tried again after the next fetch, and so are their dependants."""
+        unsure, addresses = [], set[str]()
+        for resource in waiting:
+            misses = survey.live.misses
+            survey.states[resource.prefix] = _state_of(survey, resource)
+            if survey.live.misses > misses or not addresses.isdisjoint(resource.needs):
+                unsure.append(resource)
+                addresses.add(resource.address)
+        waiting[:] = unsure
+
+    survey.live.settle(attempt)
+
+
+def _state_of(survey: Survey, resource: Resource) -> State:
+    state = State(resource, survey.ledger.get(resource.prefix))
+    bind(survey, state)
+    if resource.release:
+        return State(resource, state.entry)
+    find_unwanted(survey, state)
+    for row in resource.rows:
+        if row.written and (edit := _compare(survey, state, row)):
+            state.edits[row.id] = edit
+    for row in resource.rows:
+        exists = row.id in survey.bound or row.id in state.edits
+        if row.secret and exists and (reason := survey.secret_due(survey, state, row)):
+            edit = state.edits.get(row.id) or Edit("update", row.table, survey.bound[row.id]["sys_id"])
+            state.edits[row.id] = replace(edit, secret=reason, source=row.secret.ref)
+    _hand_back(survey, state)
+    return state
+
+
+def differences(survey: Survey, row: Row, values: Mapping[str, Value], record: Record | None) -> Edit:
+    table = survey.live.tables[row.table]
+    after: Record = {}
+    unknown: tuple[str, ...] = ()
+    for column, value in values.items():
+        text, certain = (value, True) if isinstance(value, str) else survey.eventually(value)
+        if record is None:
+            differs = bool(text)
+        else:
+            differs = column in record and not table.same(column, text, record[column])
+        if differs:
+            after[column] = text
+            unknown += () if certain else (column,)
+    if record is None:
+        return Edit("create", row.table, row.id, after=after, unknown=unknown)
+    return Edit("update", row.table, record["sys_id"], {c: record[c] for c in after}, after, unknown=unknown)
+
+
+def _compare(survey: Survey, state: State, row: Row) -> Edit | None:
+    record, table = survey.bound.get(row.id), survey.live.tables[row.table]
+    if record is None:
+        return None if row.optional else differences(survey, row, row.initial | row.values, None)
+    for column in (*row.values, *row.later.awaited, *table.computed):
+        if column not in record and column not in table.weak:
+            hint = "Check the column's name, and give this account read access to it."
+            state.refuse("unreadable", f"the instance does not show {row.table}.{column}.", hint)
+    edit = differences(survey, row, row.values, record)
+    return edit if edit.after else None
+
+
+def _hand_back(survey: Survey, state: State) -> None:
+    """Undo what the resource set on borrowed rows that it no longer names."""
+    if not (state.entry and state.entry.undo):
+        return
+    in_use = {survey.bound[row.id]["sys_id"] for row in state.resource.rows if row.id in survey.bound}
+    for table, records in state.entry.undo.items():
+        for sys_id, values in records.items():
+            if sys_id not in in_use and (record := survey.live.get(table, sys_id)):
+                edit = differences(survey, Row(table, sys_id, Borrowed(())), values, record)
+                if edit.after:
+                    state.edits[sys_id] = edit

@@ -1,0 +1,82 @@
+"""A record is not deleted while another, which stays, points to it."""
+
+from collections.abc import Iterator
+
+from a2a_iac.engine.plan.deletions import pointing_at
+from a2a_iac.engine.state import State, Survey
+from a2a_iac.engine.tables import Table
+from a2a_iac.findings import Finding, error
+from a2a_iac.servicenow.calls import Record
+from a2a_iac.servicenow.dictionary import referring_columns
+from a2a_iac.servicenow.queries import PAGE, Query
+
+
+def still_used(survey: Survey) -> list[Finding]:
+    return [*survey.live.settle(lambda: list(_still_in_use(survey))), *_used_by_other_tables(survey)]
+
+
+def _leaving(survey: Survey) -> set[str]:
+    return {sys_id for state in survey.states.values() for _, sys_id in (*state.to_delete, *state.surplus)}
+
+
+def _in_use(state: State, table: str, source: str, column: str, record: Record) -> Finding:
+    user = f"{source}/{record['sys_id']}" + (f' "{record["name"]}"' if record.get("name") else "")
+    message = f"its record in {table} cannot be deleted: {user} points to it in `{column}`."
+    hint = "Change or delete that record first, or keep this entry's records with `release: true`."
+    return error("in-use", message, hint, state.resource.address)
+
+
+def _still_in_use(survey: Survey) -> Iterator[Finding]:
+    leaving = _leaving(survey)
+    if not leaving:
+        return
+    repointed = {
+        (e.id, column) for s in survey.states.values() for e in s.edits.values() for column in e.after
+    }
+    relied_on = {
+        survey.bound[r.id]["sys_id"] for r in survey.rows.values() if r.id in survey.bound and not r.optional
+    }
+    for state in survey.states.values():
+        for table, sys_id in state.to_delete:
+            if sys_id in relied_on:
+                message = f"its record in {table} would be deleted, yet the manifests still refer to it."
+                hint = "To keep the records and stop managing them, apply `release: true` first."
+                yield error("in-use", message, hint, state.resource.address)
+            for source, column, record in pointing_at(survey, table, sys_id):
+                if record["sys_id"] not in leaving and (record["sys_id"], column) not in repointed:
+                    yield _in_use(state, table, source.name, column, record)
+
+
+def _used_by_other_tables(survey: Survey) -> Iterator[Finding]:
+    """References from tables that a2a-iac does not know, such as a workflow's, found in the dictionary."""
+    tables, client = survey.live.tables, survey.live.client
+    to_delete: dict[str, dict[str, tuple[str, State]]] = {}
+    for state in survey.states.values():
+        for table, sys_id in state.to_delete:
+            for name in filter(None, (table, tables[table].base)):
+                to_delete.setdefault(name, {})[sys_id] = table, state
+    links = [
+        link
+        for link in referring_columns(client, to_delete)
+        if not _accounted_for(tables.get(link[0]), link[1])
+    ]
+    queries = [
+        Query(source, column, tuple(to_delete[to]), ("sys_scope",), newest=PAGE)
+        for source, column, to in links
+    ]
+    known = _leaving(survey).union(sys_id for state in survey.states.values() for _, sys_id in state.owned)
+    for (source, column, target), answer in zip(links, client.read(queries), strict=True):
+        if answer.gap and not answer.refused:
+            message = f"cannot tell whether {source}.{column} points to what would be deleted: {answer.gap}."
+            yield error("unreadable", message, "Give this account read access, or use `release: true`.")
+        # Logs point at everything, and must not keep it alive. Unlike configuration, they have no scope.
+        counts = source.startswith(("u_", "x_")) or any(source in (t.name, t.base) for t in tables.values())
+        for record in answer.records:
+            foreign = record["sys_id"] not in known and record[column] in to_delete[target]
+            if foreign and (counts or "sys_scope" in record):
+                table, state = to_delete[target][record[column]]
+                yield _in_use(state, table, source, column, record)
+
+
+def _accounted_for(table: Table | None, column: str) -> bool:
+    return table is not None and (table.owner == "log" or column in table.refs)

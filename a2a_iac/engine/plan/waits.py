@@ -1,0 +1,47 @@
+"""The steps that only a person can take."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from a2a_iac.engine.plan.gates import closings, open_gates
+from a2a_iac.engine.state import State, Survey
+from a2a_iac.engine.tables import Switch
+
+
+@dataclass(frozen=True)
+class Wait:
+    address: str
+    message: str
+
+
+def waits(survey: Survey, *, can_elevate: bool) -> list[Wait]:
+    return [
+        Wait(state.resource.address, message)
+        for state in survey.states.values()
+        for message in _steps(survey, state, can_elevate)
+    ]
+
+
+def _steps(survey: Survey, state: State, can_elevate: bool) -> Iterator[str]:
+    if not can_elevate and any(survey.live.tables[edit.table].elevated for edit in state.all_edits()):
+        if state.resource.absent:
+            yield "import the update set to remove its ACL."
+        elif _stays_on(survey, state):
+            yield "import the update set for its ACL; until then its old access is still in effect."
+        else:
+            yield "import the update set for its ACL; until then it stays inactive."
+    for row in state.resource.managed_rows:
+        if row.later.awaited:
+            edit = state.edits.get(row.id)
+            expected = survey.bound.get(row.id, {}) | (edit.after if edit else {})
+            if any(expected.get(column) != value for column, value in row.later.awaited.items()):
+                yield row.later.instruction
+    for row, record in state.undeclared:
+        if (row.table, record["sys_id"]) not in state.to_delete:
+            place = f"{row.table}/{record['sys_id']}"
+            yield f"deactivate {place}: it is not declared, and it is in effect beside ours."
+
+
+def _stays_on(survey: Survey, state: State) -> bool:
+    closed = {row.id for row, _ in closings(survey, state)}.union(state.edits)
+    return any(isinstance(gate, Switch) and row.id not in closed for row, gate in open_gates(survey, state))

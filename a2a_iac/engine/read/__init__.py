@@ -1,0 +1,1 @@
+"""Read live records in rounds, and find the record of each desired row."""

@@ -1,0 +1,245 @@
+"""The live records that have been read so far.
+
+Code asks a snapshot for records as if it held them all. What it lacks is noted, and `settle` fetches all of
+that in one round and runs the code again. So reads cost a round for each level of depth, not for each record.
+Asking for an unread record outside `settle` raises, so "not read yet" is never taken for "absent".
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
+from typing import TypeVar
+
+from a2a_iac.engine.ids import RESOURCE_DIGITS
+from a2a_iac.engine.tables import Tables
+from a2a_iac.findings import Refusal, error
+from a2a_iac.servicenow.calls import Record
+from a2a_iac.servicenow.client import Client, unchecked
+from a2a_iac.servicenow.queries import Answer, Query
+
+T = TypeVar("T")
+Questions = Mapping[tuple[str, str], frozenset[str]]
+"""By table and column, the values to look for."""
+_AUDIT = ("sys_created_on", "sys_scope")
+_STAMP = ("sys_updated_on", "sys_mod_count")
+
+
+class Snapshot:
+    def __init__(self, client: Client, tables: Tables, prefix: str) -> None:
+        """The first fetch also brings every row whose id starts with `prefix`."""
+        self.client, self.tables, self.prefix = client, tables, prefix
+        self.check = unchecked
+        self.gaps: dict[str, Answer] = {}
+        self.misses = 0
+        self._records: dict[str, dict[str, Record]] = defaultdict(dict)
+        self._indexes: dict[str, dict[str, dict[str, dict[str, Record]]]] = defaultdict(dict)
+        self._by_resource: dict[str, set[tuple[str, str]]] = defaultdict(set)
+        self._asked: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._wanted: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._fields: dict[str, set[str]] = defaultdict(set)
+        self._stale: set[str] = set()
+        self._newborn: set[str] = set()
+        self._listed: dict[Query, list[Record]] = {}
+        self._settling = False
+        self._origin: Snapshot | None = None
+        self.widen(tables, {})
+
+    def widen(self, tables: Tables, columns: Mapping[str, set[str]]) -> None:
+        """Read further columns from now on."""
+        self.tables = tables
+        for name, table in tables.items():
+            needed = {
+                *_AUDIT,
+                *table.columns,
+                *columns.get(name, ()),
+                *(_STAMP if table.secrets else ()),
+            }
+            needed -= set(table.secrets)
+            if not needed <= self._fields[name]:
+                if self._records[name] or not self._fields[name]:
+                    self._stale.add(name)
+                self._fields[name] |= needed
+
+    def fields(self, table: str) -> tuple[str, ...]:
+        return tuple(sorted(self._fields[table]))
+
+    def get(self, table: str, sys_id: str | None) -> Record | None:
+        record = self._records[table].get(sys_id or "")
+        if record is None and sys_id and (self.tables[table].foreign or not sys_id.startswith(self.prefix)):
+            self._want(table, "sys_id", sys_id)
+        return record
+
+    def held(self, table: str, sys_id: str) -> Record:
+        """A record that a diff has already met; empty for one that is yet to be inserted."""
+        return self._records[table].get(sys_id, {})
+
+    def find(self, table: str, column: str, value: str | None) -> list[Record]:
+        """The records with this value, whatever its case, oldest first."""
+        if not value:
+            return []
+        self._want(table, column, value)
+        return self._indexed(table, column, value)
+
+    def _indexed(self, table: str, column: str, value: str) -> list[Record]:
+        index = self._indexes[table].get(column)
+        if index is None:
+            index = self._indexes[table][column] = defaultdict(dict)
+            for sys_id, record in self._records[table].items():
+                index[record.get(column, "").casefold()][sys_id] = record
+        found = list(index.get(value.casefold(), {}).values())
+        return (
+            found
+            if len(found) < 2
+            else sorted(found, key=lambda r: (r.get("sys_created_on", ""), r["sys_id"]))
+        )
+
+    def listing(self, table: str, column: str, start: str) -> list[Record]:
+        """The records whose column starts with this text. It costs a round of its own."""
+        query = Query(table, column, (start,), self.fields(table), prefix=True)
+        if query not in self._listed:
+            [answer] = self.client.read([query], self.check)
+            self._take(table, answer)
+            self._listed[query] = answer.records
+        return self._listed[query]
+
+    def first(self, table: str, column: str, value: str | None) -> Record | None:
+        return next(iter(self.find(table, column, value)), None)
+
+    def follow(self, table: str, record: Record | None, column: str) -> Record | None:
+        """The record that a reference column points to."""
+        targets = self.tables[table].refs.get(column, ())
+        found = [self.get(target, record.get(column)) for target in targets] if record else []
+        return next(filter(None, found), None)
+
+    def under(self, resource_prefix: str) -> list[tuple[str, Record]]:
+        return [
+            (table, self._records[table][sys_id])
+            for table, sys_id in sorted(self._by_resource[resource_prefix])
+        ]
+
+    def resource_prefixes(self) -> list[str]:
+        return [prefix for prefix, rows in self._by_resource.items() if rows]
+
+    def put(self, table: str, record: Record, *, newborn: bool = False) -> None:
+        sys_id = record["sys_id"]
+        self.drop(table, sys_id)
+        self._records[table][sys_id] = record
+        for column, index in self._indexes[table].items():
+            index[record.get(column, "").casefold()][sys_id] = record
+        if sys_id.startswith(self.prefix) and not self.tables[table].foreign:
+            self._by_resource[sys_id[:RESOURCE_DIGITS]].add((table, sys_id))
+        if newborn:
+            self._newborn.add(sys_id)
+
+    def drop(self, table: str, sys_id: str) -> None:
+        if record := self._records[table].pop(sys_id, None):
+            for column, index in self._indexes[table].items():
+                del index[record.get(column, "").casefold()][sys_id]
+            if rows := self._by_resource.get(sys_id[:RESOURCE_DIGITS]):
+                rows.discard((table, sys_id))
+
+    def deleted(self, table: str, sys_id: str) -> None:
+        """Drop a record, and the children that the platform deletes with it."""
+        self.drop(table, sys_id)
+        for child in self.tables.children[table]:
+            if child.parent.cascades:
+                for record in self._indexed(child.name, child.parent.column, sys_id):
+                    self.drop(child.name, record["sys_id"])
+
+    def fork(self) -> "Snapshot":
+        """A copy to try changes on, made within `settle`. What it lacks is fetched into the original."""
+        other = copy(self)
+        other._records = defaultdict(dict, {table: dict(rows) for table, rows in self._records.items()})
+        other._indexes, other._by_resource = defaultdict(dict), defaultdict(set)
+        other._newborn, other._origin = set(), self
+        return other
+
+    def questions(self) -> Questions:
+        return {key: frozenset(values) for key, values in self._asked.items() if values}
+
+    def expect(self, questions: Questions) -> None:
+        """Have the next fetch answer these too."""
+        for key, values in questions.items():
+            self._wanted[key] |= values
+
+    def refresh(self, tables: Iterable[str]) -> None:
+        """Have the next fetch read all that is known of these tables again."""
+        self._stale.update(tables)
+
+    def settle(self, compute: Callable[[], T]) -> T:
+        while True:
+            self.fetch()
+            self._settling = True
+            try:
+                result = compute()
+            finally:
+                self._settling = False
+            if not self._wanted:
+                return result
+
+    def settle_whole(self, compute: Callable[[], T]) -> T:
+        """As `settle`, for a result that would mislead if a row were hidden."""
+        result = self.settle(compute)
+        hint = "Give this account read access: a row that cannot be read is never taken for an absent one."
+        gaps = [
+            error("unreadable", f"cannot read {name}: {answer.gap}.", hint)
+            for name, answer in self.gaps.items()
+            if not (answer.no_table or self.tables[name].optional)
+        ]
+        if gaps:
+            raise Refusal(*gaps)
+        return result
+
+    def fetch(self, beside: Iterable[Query] = ()) -> list[Answer]:
+        """Read what is wanted or stale. Other queries can share the round; their answers are returned."""
+        stale, wanted = self._stale, self._wanted
+        self._stale, self._wanted = set(), defaultdict(set)
+        swept = [table for table in sorted(stale) if self.prefix and not self.tables[table].foreign]
+        for table in stale:
+            known = {
+                sys_id
+                for sys_id in self._records[table]
+                if table not in swept or not sys_id.startswith(self.prefix)
+            }
+            self._asked[table, "sys_id"] |= known
+        for (table, column), values in self._asked.items():
+            if table in stale and values:
+                wanted[table, column] |= values
+        queries = [Query(table, "sys_id", (self.prefix,), self.fields(table), prefix=True) for table in swept]
+        queries += [
+            Query(table, column, tuple(sorted(values)), self.fields(table))
+            for (table, column), values in wanted.items()
+        ]
+        answers = self.client.read([*queries, *beside], self.check)
+        for table in stale:
+            self.gaps.pop(table, None)
+            for sys_id in list(self._records[table]):
+                self.drop(table, sys_id)
+        for key, values in wanted.items():
+            self._asked[key] |= values
+        for query, answer in zip(queries, answers, strict=False):
+            self._take(query.table, answer)
+        return answers[len(queries) :]
+
+    def _take(self, table: str, answer: Answer) -> None:
+        if answer.gap:
+            self.gaps[table] = answer
+        for record in answer.records:
+            self.put(table, record)
+
+    def _want(self, table: str, column: str, value: str) -> None:
+        if self._origin:
+            if value not in self._newborn:
+                self._origin._want(table, column, value)
+            return
+        asked = self._asked[table, column]
+        if value in asked:
+            return
+        # Nothing can point yet to a row that this run has just made, but what the platform adds to it.
+        if value in self._newborn and not self.tables[table].parent.generates:
+            asked.add(value)
+            return
+        if not self._settling:
+            raise LookupError(f"{table}.{column} was asked for outside Snapshot.settle, and is not read yet")
+        self._wanted[table, column].add(value)
+        self.misses += 1

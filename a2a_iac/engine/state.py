@@ -1,0 +1,96 @@
+"""The state of each resource: the live records that are its rows, and what differs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from a2a_iac.engine.ledger.entry import Entry
+from a2a_iac.engine.read.snapshot import Snapshot
+from a2a_iac.engine.rows import Ref, Resource, Row, Value
+from a2a_iac.findings import Finding, error
+from a2a_iac.secrets import SecretRef
+from a2a_iac.servicenow.calls import Record
+
+Verb = Literal["create", "update", "delete"]
+METHODS = {"create": "POST", "update": "PATCH", "delete": "DELETE"}
+Place = tuple[str, str]
+"""A table and a sys_id."""
+
+
+@dataclass(slots=True)
+class Edit:
+    action: Verb
+    table: str
+    id: str
+    before: Record = field(default_factory=dict)
+    after: Record = field(default_factory=dict)
+    secret: str = ""
+    """Why the row's secret has to be sent."""
+    source: SecretRef | None = None
+    unknown: tuple[str, ...] = ()
+    """Columns whose value in `after` is a guess until another row is written."""
+
+
+@dataclass(slots=True)
+class State:
+    resource: Resource
+    entry: Entry | None
+    cloned: bool = False
+    """The ledger entry was written for other records than these."""
+    owned: dict[Place, Record] = field(default_factory=dict)
+    shared: set[str] = field(default_factory=set)
+    """Rows met through an adopted one that other records use too. They are relied on, never written."""
+    undeclared: list[tuple[Row, Record]] = field(default_factory=list)
+    """Active ACLs or connections that a person put beside one of ours."""
+    surplus: dict[Place, Record] = field(default_factory=dict)
+    """Children that a parent which stays should not have."""
+    to_delete: dict[Place, Record] = field(default_factory=dict)
+    edits: dict[str, Edit] = field(default_factory=dict)
+    """Creations and updates, by row id."""
+    problems: list[Finding] = field(default_factory=list)
+
+    def refuse(self, code: str, message: str, hint: str) -> None:
+        self.problems.append(error(code, message, hint, self.resource.address))
+
+    def all_edits(self) -> list[Edit]:
+        deleted = (self.surplus | self.to_delete).items()
+        return [
+            *self.edits.values(),
+            *(Edit("delete", table, sys_id, record) for (table, sys_id), record in deleted),
+        ]
+
+
+@dataclass
+class Survey:
+    """The state of a whole stack on one instance."""
+
+    live: Snapshot
+    instance: str
+    ledger: dict[str, Entry]
+    secret_due: Callable[["Survey", State, Row], str]
+    rows: dict[str, Row] = field(default_factory=dict)
+    bound: dict[str, Record] = field(default_factory=dict)
+    """The live record of each row that has one, by row id."""
+    states: dict[str, State] = field(default_factory=dict)
+    """By resource prefix."""
+
+    def now(self, value: Value) -> str | None:
+        """What a value is on the instance at this moment; None if it names a row that is not there."""
+        if isinstance(value, str):
+            return value
+        record = self.bound.get(value.id)
+        return record.get(value.column) if record else value.guess or None
+
+    def eventually(self, value: Ref) -> tuple[str, bool]:
+        """What a reference will be once everything is applied, and whether that is certain."""
+        record = self.bound.get(value.id)
+        if value.column == "sys_id":
+            return (record["sys_id"], True) if record else (value.id, False)
+        target = self.rows[value.id]
+        declared = target.values.get(value.column) or (None if record else target.initial.get(value.column))
+        if isinstance(declared, str):
+            return declared, True
+        source = self.live.tables[target.table].computed.get(value.column, "")
+        if record is None or target.values.get(source, record.get(source)) != record.get(source):
+            return value.guess, False
+        return record.get(value.column, ""), True

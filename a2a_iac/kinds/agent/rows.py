@@ -1,0 +1,106 @@
+from a2a_iac.engine.rows import Generated, Later, Own, Ref, Row, Value
+from a2a_iac.kinds.acl import rows as acl
+from a2a_iac.kinds.acl.spec import Acl
+from a2a_iac.kinds.agent import card
+from a2a_iac.kinds.agent import tables as t
+from a2a_iac.kinds.agent.spec import Agent
+from a2a_iac.kinds.channel import rows as channel
+from a2a_iac.kinds.channel.spec import Channel
+from a2a_iac.kinds.provider.rows import calling_rows
+from a2a_iac.kinds.provider.tables import PROVIDER
+from a2a_iac.kinds.settings.rows import CURRENT
+from a2a_iac.kinds.settings.spec import OUTBOUND
+from a2a_iac.kit.build import Build, ref
+from a2a_iac.servicenow.calls import Record
+
+
+def rows(build: Build[Agent]) -> list[Row]:
+    agent, context, root = build.entry, build.context, build.id("agent")
+    known = context.facts.cards.get(build.address)
+    offered = known.name if known else context.facts.names.get(build.address, "")
+    name = agent.name or build.live("agent").get("name") or offered
+    internal_name = Ref(root, "internal_name", expected_internal_name(build.live("agent"), name))
+    access = acl.rows(build, context.at(Acl, agent.acl).entry, t.ACL_KIND, internal_name)
+    channels = [context.at(Channel, key).entry for key in agent.channels]
+    return [
+        _agent_row(build, name, internal_name.guess, channels),
+        build.row(
+            "config",
+            t.CONFIG,
+            Generated(("agent",)),
+            initial={"agent": Ref(root)},
+            guards=(root, access[0].id),
+            later=Later(tentative={"current_version": Ref(build.id("version"))}),
+        ),
+        build.row(
+            "version",
+            t.VERSION,
+            Generated(("target_id",)),
+            initial={"target_id": Ref(root)},
+            optional=True,
+            later=Later(tentative={"state": "published", "applicability_script": ""}),
+        ),
+        *_configuration_rows(build, name, known.name if known else name),
+        *card.rows(build, known),
+        *access,
+        *channel.rows(build, channels, t.AGENT, internal_name),
+        t.EXECUTOR,
+        CURRENT[OUTBOUND],
+    ]
+
+
+def expected_internal_name(live: Record, name: str) -> str:
+    """What the platform is expected to make of the name: `<domain>.<scope>.<name>`."""
+    if live.get("name") == name:
+        return live.get("internal_name", "")
+    scope = ".".join(live.get("internal_name", "").split(".")[:2]) or "global.global"
+    return f"{scope}.{name}" if name else ""
+
+
+def _agent_row(build: Build[Agent], name: str, internal_name: str, channels: list[Channel]) -> Row:
+    known, adopted = build.context.facts.cards.get(build.address), build.adopted("agent")
+    values: dict[str, Value] = {
+        "description": build.entry.description or (known.description if known else "") or name,
+        "agent_type": "external",
+        t.LINK: Ref(build.id("configuration")),
+    }
+    # What Studio writes to these two is not established, so an adopted agent keeps its own while it can.
+    if not adopted:
+        values["strategy"] = ref(t.EXECUTOR)
+    if not (adopted and channel.all_offered(build, channels)):
+        # The column has no value for "neither" or for "chat only".
+        values["channel"] = "nap_and_va" if any(each.type == "chat" for each in channels) else "nap"
+    return build.row(
+        "agent",
+        t.AGENT,
+        Own(("name",), unique={"internal_name": internal_name}),
+        values,
+        {"name": name, "record_type": "custom"},
+        {"channel": "channels"},
+        # The platform inserts the config row active, so the agent is linked only once that is switched off.
+        later=Later(after={t.LINK: build.id("config")}, tentative={"applicability_script": ""}),
+    )
+
+
+def _configuration_rows(build: Build[Agent], name: str, card_name: str) -> list[Row]:
+    fit, link = build.dictionary.fit, "external_agent_provider"
+    configuration = build.row(
+        "configuration",
+        t.CONFIGURATION,
+        Own((link,), Ref(build.id("agent"), t.LINK)),
+        {link: Ref(build.id("runtime"))},
+        {
+            "name": fit(t.CONFIGURATION, "name", name),
+            "external_agent_id": fit(t.CONFIGURATION, "external_agent_id", card_name),
+            "analyse_response": "false",
+        },
+    )
+    # Calls need a provider row of their own: the discovery row's subflow takes other inputs.
+    source, label = (
+        Own(("name",), Ref(configuration.id, link)),
+        {"name": fit(PROVIDER, "name", f"Runtime of {name}")},
+    )
+    return [
+        configuration,
+        *calling_rows(build, "runtime", source, build.entry.subflow, t.SEND_SUBFLOW, label),
+    ]

@@ -1,0 +1,1 @@
+"""A Connection & Credential Alias, with its one active connection."""

@@ -1,0 +1,62 @@
+from collections.abc import Iterator
+
+from a2a_iac.engine.read.snapshot import Snapshot
+from a2a_iac.kinds.alias import tables as t
+from a2a_iac.kinds.alias.rows import auth_in_brief, read, rows
+from a2a_iac.kinds.alias.spec import Alias
+from a2a_iac.kit.export import Export
+from a2a_iac.kit.kind import Kind, Manifests, Remark, mistake, nobody, nothing
+from a2a_iac.kit.reading import Reading
+from a2a_iac.servicenow.calls import Record
+
+
+def _check(alias: Alias, manifests: Manifests) -> Iterator[Remark]:
+    given = {"url": alias.url, "auth": alias.auth.type != "none", "adopt": alias.adopt, "extra": alias.extra}
+    for key, value in given.items():
+        if alias.existing and value:
+            message = f"an existing alias is never written, so it takes no `{key}`."
+            yield mistake(message, f"Remove `{key}`, or `existing` to manage the alias.", key)
+
+
+def _headline(reading: Reading[Alias]) -> list[str]:
+    alias = reading.entry
+    return [alias.url, auth_in_brief(alias.auth)] if alias.url else ["no connection"]
+
+
+def _find_all(live: Snapshot) -> list[Record]:
+    """Every HTTP alias: nothing marks one as meant for A2A."""
+    return live.find(t.ALIAS, "connection_type", t.CONNECTION)
+
+
+def _export(export: Export, address: str, alias: Alias) -> Alias:
+    record = export.records[address]
+    exported = {part["sys_id"] for each in export.readings.values() for part in each.records.values() if part}
+    users = [
+        user
+        for table, column in export.live.tables.referrers[t.ALIAS]
+        if column == "connection_credential_alias"
+        for user in export.live.find(table.name, column, record["sys_id"])
+    ]
+    used_by_others = export.owner(record) is None and any(user["sys_id"] not in exported for user in users)
+    if used_by_others or export.foreign(record) or alias.auth.type == "other" or (users and not alias.url):
+        return Alias.model_construct(name=alias.name, existing=True)
+    return export.adopting(address, alias, export.live.find(t.ALIAS, "name", alias.name))
+
+
+ALIAS = Kind(
+    spec=Alias,
+    section="aliases",
+    about="Connections and their credentials, by key.",
+    check=_check,
+    tables=lambda _: t.TABLES,
+    roots=(t.ALIAS,),
+    rows=rows,
+    read=read,
+    find_all=_find_all,
+    headline=_headline,
+    admits=nobody,
+    check_instance=nothing,
+    export=_export,
+    doctor=nothing,
+    essential=True,
+)

@@ -1,0 +1,72 @@
+from typing import Any
+
+from a2a_iac.engine.read.snapshot import Snapshot
+from a2a_iac.engine.rows import Lookup, Own, Ref, Row, Value
+from a2a_iac.kinds import credentials
+from a2a_iac.kinds.alias.spec import Alias, platform_id
+from a2a_iac.kinds.alias.tables import ALIAS, CONNECTION
+from a2a_iac.kit.build import Build, ref
+from a2a_iac.kit.reading import Reading, View
+from a2a_iac.servicenow.calls import Record
+
+_BY_ALIAS = ("connection_alias",)
+
+
+def rows(build: Build[Alias]) -> list[Row]:
+    alias, name = build.entry, build.entry.name or build.key
+    parent: dict[str, Value] = {"connection_alias": Ref(build.id("alias"))}
+    if alias.existing:
+        return [
+            Row(ALIAS, build.id("alias"), Lookup(("name",), f'alias "{name}"'), initial={"name": name}),
+            Row(CONNECTION, build.id("connection"), Lookup(_BY_ALIAS), initial=parent, optional=True),
+        ]
+    credential = credentials.rows(build, alias.auth, name)
+    url = alias.url or build.context.facts.endpoints.get(build.address)
+    return [
+        build.row(
+            "alias",
+            ALIAS,
+            Own(("name",), unique={"id": platform_id(name)}),
+            initial={"type": "connection", "connection_type": "http_connection"},
+        ),
+        build.row(
+            "connection",
+            CONNECTION,
+            Own(_BY_ALIAS),
+            parent | connection_values(credential) | ({"connection_url": url} if url else {}),
+            connection_initial(build, name),
+            {"credential": "auth.type"},
+            # An alias that nothing uses yet has no endpoint to connect to.
+            optional=not url,
+            guards=tuple(row.id for row in credential),
+        ),
+        *credential,
+    ]
+
+
+def connection_values(credential: list[Row]) -> dict[str, Value]:
+    return {"active": "true", "credential": ref(next(iter(credential), None))}
+
+
+def connection_initial(build: Build[Any], name: str) -> dict[str, Value]:
+    return {"name": build.dictionary.fit(CONNECTION, "name", name), "app_scope": "global", "order": "100"}
+
+
+def deployed_url(build: Build[Alias]) -> str:
+    return build.live("connection").get("connection_url", "")
+
+
+def active_connection(live: Snapshot, alias: Record | None) -> Record | None:
+    found = live.find(CONNECTION, "connection_alias", alias["sys_id"]) if alias else []
+    return next((record for record in found if record.get("active") == "true"), None)
+
+
+def read(view: View, record: Record) -> Reading[Alias]:
+    connection = active_connection(view.live, record)
+    auth, behind = credentials.read(view, connection)
+    records = {"alias": record, "connection": connection, **behind}
+    return Reading(view.read(Alias, records, auth=auth), records)
+
+
+def auth_in_brief(auth: Any) -> str:
+    return "no auth" if auth.type == "none" else str(auth.type)

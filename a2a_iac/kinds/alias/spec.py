@@ -1,0 +1,37 @@
+import re
+from typing import Annotated
+
+from pydantic import Field
+
+from a2a_iac.kinds.credentials import NO_AUTH, Auth
+from a2a_iac.kit.markers import Called, Column, Unique
+from a2a_iac.kit.spec import Entry
+from a2a_iac.kit.values import Flag, Name, Url
+
+
+def platform_id(name: str) -> str:
+    """The platform derives an alias's `id` from its name, so "a b" and "a-b" collide."""
+    return re.sub(r"\W", "_", name, flags=re.ASCII)
+
+
+class Alias(Entry):
+    """A Connection & Credential Alias, with its connection and credential."""
+
+    kind = "alias"
+
+    name: Annotated[
+        Name | None,
+        Column("alias", "name", unset="key"),
+        Unique("name"),
+        Unique("platform id", lambda name: platform_id(name).lower()),
+    ] = Field(None, description="Its name on the instance. Default: the key.")
+    url: Annotated[
+        Url | None,
+        Column("connection", "connection_url", unset="unmanaged"),
+        Called("the endpoint", endpoint=True),
+    ] = Field(None, description="The endpoint to call. Default: the one in the agent's card.")
+    auth: Auth = Field(NO_AUTH, description="The credential that the instance sends.")
+    existing: Flag = Field(False, description="Someone else's alias: looked up by name, never written.")
+
+    def completed_by_users(self) -> bool:
+        return not self.url

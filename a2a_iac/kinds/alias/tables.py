@@ -1,0 +1,32 @@
+from a2a_iac.engine.tables import DESTINATION, PLAIN, WEAK, ConnectionGate, Parent, Table, plain, to
+from a2a_iac.kinds.credentials import ROOTS
+from a2a_iac.kinds.credentials import TABLES as CREDENTIAL_TABLES
+
+ALIAS = "sys_alias"
+CONNECTION = "http_connection"
+
+TABLES = (
+    Table(ALIAS, plain("name", "id", "connection_type") | {"parent": to(ALIAS)}),
+    Table(
+        CONNECTION,
+        {
+            "active": PLAIN,
+            "connection_url": DESTINATION,
+            "connection_alias": to(ALIAS),
+            "credential": to(*ROOTS),
+            "app_scope": WEAK,
+            "order": WEAK,
+        },
+        Parent("connection_alias"),
+        ConnectionGate({"active": "false", "credential": ""}),
+        base="sys_connection",
+    ),
+    Table(
+        "sys_wdf_external_connection_mapping",
+        {"asset_id": to(ALIAS)},
+        Parent("asset_id", generates=True),
+        owner="others",
+        optional=True,
+    ),
+    *CREDENTIAL_TABLES,
+)

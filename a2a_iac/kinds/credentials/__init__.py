@@ -1,0 +1,64 @@
+"""The credential behind a connection: a module for each type. The list below is the only one."""
+
+from functools import reduce
+from operator import or_
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from a2a_iac.cards.credential import Credential
+from a2a_iac.cards.security import Scheme
+from a2a_iac.engine.rows import Ref, Row
+from a2a_iac.kinds.credentials import api_key, oauth
+from a2a_iac.kinds.credentials.credential_type import CredentialType, NoAuth, OtherAuth
+from a2a_iac.kit.build import Build
+from a2a_iac.kit.reading import View
+from a2a_iac.kit.spec import Model
+from a2a_iac.kit.values import typed
+from a2a_iac.servicenow.calls import Record
+
+_LIST: tuple[CredentialType[Any], ...] = (oauth.TYPE, api_key.TYPE)
+"""A card's scheme is met by the first that can."""
+
+TYPES = {each.name: each for each in _LIST}
+TABLES = tuple(table for each in _LIST for table in each.tables)
+ROOTS = tuple(dict.fromkeys(each.tables[0].name for each in _LIST))
+
+Auth: Any = Annotated[
+    reduce(or_, [NoAuth, *(TYPES[name].spec for name in sorted(TYPES))]),
+    Field(discriminator="type"),
+    BeforeValidator(typed("none", *sorted(TYPES))),
+]
+NO_AUTH = NoAuth.model_construct(type="none")
+
+
+def rows(build: Build[Any], auth: Any, name: str) -> list[Row]:
+    """For the entry's part "connection". The credential's own row comes first."""
+    if auth.type not in TYPES:
+        return []
+    return TYPES[auth.type].rows(build, auth, name, Ref(build.id("connection"), "credential"))
+
+
+def read(view: View, connection: Record | None) -> tuple[Model, dict[str, Record]]:
+    """The `auth` of an entry, and its records by part."""
+    sys_id = connection.get("credential") if connection else None
+    if not sys_id:
+        return NO_AUTH, {}
+    # Every table is asked before any answer is used, so that they share a round.
+    candidates = [(each, view.live.get(each.tables[0].name, sys_id)) for each in _LIST]
+    for each, record in candidates:
+        if record and (found := each.read(view, record)):
+            return found
+    return OtherAuth.model_construct(type="other"), {}
+
+
+def sent(auth: Any, root: Path) -> Credential:
+    """What the instance sends for this `auth`, so that a2a-iac's own calls can do the same."""
+    return TYPES[auth.type].sends(auth, root) if auth.type in TYPES else Credential()
+
+
+def suggest(scheme: Scheme | None, variable: str) -> dict[str, Any]:
+    """The `auth` that meets a card's scheme, with its secret in this variable."""
+    suggestions = [each.meets(scheme, {"env": variable}) for each in _LIST] if scheme else []
+    return next(filter(None, suggestions), {"type": "none"})

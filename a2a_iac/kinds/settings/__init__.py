@@ -1,0 +1,1 @@
+"""Instance-wide switches. Each is a resource of its own, with no ledger entry, so none is ever reverted."""

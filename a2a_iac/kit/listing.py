@@ -1,0 +1,36 @@
+"""An agent as the reports draw it, and as `status` lists it."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class AgentLine:
+    address: str
+    endpoint: str = ""
+    access: str = ""
+    active: bool = False
+    action: str = ""
+
+
+@dataclass(frozen=True)
+class RecentRun:
+    time: str
+    ending: str
+    link: str
+
+
+@dataclass
+class AgentStatus:
+    address: str = ""
+    drift: str = ""
+    name: str = ""
+    sys_id: str = ""
+    active: bool = False
+    mode: str = ""
+    access: str = ""
+    card_version: str = ""
+    link: str = ""
+    card_url: str = ""
+    execution_url: str = ""
+    runs: list[RecentRun] | None = field(default_factory=list)
+    """Latest first; None where the history cannot be read."""

@@ -1,1 +1,0 @@
-"""One module a kind: which rows an entry means, and how rows read back as an entry."""
