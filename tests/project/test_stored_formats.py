@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from a2a_iac.sandbox import Sandbox
+from tests.support.records import TABLES, open_agents
 from tests.support.site import command
 
 
@@ -32,3 +34,22 @@ def test_protection_is_remembered(folder):
 def test_the_saved_plan_applies(folder):
     assert command(folder, "apply", "saved.plan.json", "--json").json["done"] == ["agent.advisor"]
     assert command(folder, "plan", "--json", "--var", "message=Changed").changes == {}
+
+
+def test_the_saved_plan_of_a_first_apply_makes_every_record(folder):
+    """`first-apply.plan.json` was saved from the same manifests, against an empty sandbox."""
+    data = folder / "sandbox.db"
+    expected = derived_ids(data)
+    data.unlink()
+    applied = command(folder, "apply", "first-apply.plan.json", "--json")
+    assert set(applied.json["done"]) == set(applied.changes)
+    assert expected
+    assert derived_ids(data) == expected
+    with Sandbox(data) as sandbox:
+        assert list(open_agents(sandbox).values()) == [("demo_agent", {"itil"})]
+
+
+def derived_ids(data):
+    with Sandbox(data) as sandbox:
+        ids = {(table, row["sys_id"]) for table in TABLES for row in sandbox.rows(table)}
+    return {(table, sys_id) for table, sys_id in ids if sys_id.startswith("a2a1")}
