@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from a2a_iac.servicenow.calls import Record
+from a2a_iac.servicenow.dictionary import Dictionary
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,9 @@ class Table:
 class Tables(dict[str, Table]):
     """Every table by name, with the links between them."""
 
-    def __init__(self, kinds: Mapping[str, Iterable[Table]], roots: Mapping[str, Iterable[str]]) -> None:
+    def __init__(
+        self, kinds: Mapping[str, Iterable[Table]], roots: Mapping[str, Iterable[str]], dictionary: Dictionary
+    ) -> None:
         """By kind, its tables, and those whose records stand for one of its entries.
 
         Several kinds may declare one table. The first says how it behaves, and the others add columns.
@@ -158,6 +161,9 @@ class Tables(dict[str, Table]):
         self.children: dict[str, list[Table]] = defaultdict(list)
         for table in self.values():
             for column, targets in table.refs.items():
+                # Nothing can point anywhere through a column that this instance does not have.
+                if dictionary.lacks(table.name, column):
+                    continue
                 for target in targets:
                     if column == table.parent.column:
                         self.children[target].append(table)

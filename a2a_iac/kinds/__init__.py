@@ -47,4 +47,5 @@ def tables(dictionary: Dictionary) -> Tables:
     return Tables(
         {name: kind.tables(dictionary) for name, kind in KINDS.items()},
         {name: kind.roots for name, kind in KINDS.items()},
+        dictionary,
     )

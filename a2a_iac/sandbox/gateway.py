@@ -145,6 +145,8 @@ class Gateway:
                 return self.tokens.endpoint(call)
             if call.path == "/angular.do":
                 return self.sessions.angular(call)
+            if call.path == "/logout.do":
+                return self.sessions.sign_out(call)
             if call.path.startswith(PREFIX):
                 return serve_inbound(self.instance, self.tokens, call)
             if not call.path.startswith("/api/"):

@@ -60,6 +60,10 @@ class Sessions:
                 return Reply(401, headers={"X-UserToken-Response": token})
         raise no_resource()
 
+    def sign_out(self, call: Call) -> Reply:
+        self._open.pop(session_id(call), None)
+        return Reply(302, headers={"Location": "/logout_success.do"})
+
     def roles(self, call: Call, caller: Caller) -> Reply:
         """List or set the elevated roles. A refusal shows only in the list."""
         session = self.proven(call)

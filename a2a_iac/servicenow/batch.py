@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from a2a_iac.servicenow.calls import Call, Reply, interpret
-from a2a_iac.servicenow.wire import Wire
+from a2a_iac.servicenow.wire import Wire, is_out_of_scope
 
 # Whether an item's own transaction scope counts is not established, so batches are for global writes only.
 _URL = "/api/now/v1/batch?sysparm_transaction_scope=global"
@@ -22,7 +22,12 @@ def send_together(wire: Wire, calls: Sequence[Call]) -> list[Reply]:
     if outer.state != "done":
         return [outer] * len(calls)
     served = {str(item.get("id")): item for item in outer.result["serviced_requests"] or ()}
-    return [_reply(call, served.get(str(n))) for n, call in enumerate(calls)]
+    replies = [_reply(call, served.get(str(n))) for n, call in enumerate(calls)]
+    # Scopes are set for each API. Sent alone, such a call is refused with its cause and cure.
+    return [
+        wire.send(call) if is_out_of_scope(reply) else reply
+        for call, reply in zip(calls, replies, strict=True)
+    ]
 
 
 def _item(number: int, call: Call) -> dict[str, Any]:

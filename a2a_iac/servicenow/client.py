@@ -41,7 +41,10 @@ class Client(ExitStack):
     def elevate(self, username: str, password: str, writes: int = 0) -> None:
         """Open the sessions for about so many elevated writes."""
         count = 1 if writes < _WRITES_WORTH_TWO_SESSIONS else 2
-        wires = [self._wire(ElevatedSession(username, password), cookies=True) for _ in range(count)]
+        sessions = [ElevatedSession(username, password) for _ in range(count)]
+        wires = [self._wire(session, cookies=True) for session in sessions]
+        for session, wire in zip(sessions, wires, strict=True):
+            self.callback(session.sign_out, wire)
         with ThreadPoolExecutor(LANES) as pool:
             list(pool.map(lambda wire: wire.sign_in.headers(wire), wires))
         self._writer.sessions = wires

@@ -10,6 +10,8 @@ from a2a_iac.servicenow.queries import Answer, Query
 
 # Read with the first round, to save a second one; any other parent is followed when it turns up.
 _USUAL_PARENTS = ("sys_metadata", "sys_connection", "discovery_credentials", "inbound_auth_profile")
+# The variables of flows and actions are listed as the columns of thousands of tables that hold no rows.
+_PSEUDO_TABLE = "var__m_"
 _COLUMN = ("name", "element", "internal_type", "max_length", "reference", "choice")
 # Types whose max_length limits what is stored. For others it only sizes a form field, or is nominal.
 _BOUNDED = ("string", "string_full_utf8", "translated_text", "translated_field", "url", "json", "password2")
@@ -133,11 +135,13 @@ def _assemble(
     return result
 
 
-def referring_columns(client: Client, tables: Collection[str]) -> list[tuple[str, str, str]]:
-    """(table, column, target) for every reference to these tables that the dictionary shows."""
-    [answer] = client.read([Query("sys_dictionary", "reference", tuple(tables), _COLUMN)])
-    return [
+def referring_columns(client: Client, tables: Collection[str]) -> tuple[list[tuple[str, str, str]], str]:
+    """(table, column, target) for every reference to these tables, and why there may be more."""
+    fields = ("name", "element", "internal_type")
+    [answer] = client.read([Query("sys_dictionary", "reference", tuple(tables), fields)])
+    links = [
         (entry["name"], entry["element"], entry["reference"])
         for entry in answer.records
         if entry.get("internal_type") == "reference" and entry.get("name") and entry.get("element")
     ]
+    return [link for link in links if not link[0].startswith(_PSEUDO_TABLE)], answer.gap

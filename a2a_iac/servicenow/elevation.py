@@ -1,6 +1,7 @@
 """A signed-in session that has elevated its own security_admin role: the only REST way to write an ACL."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import httpx
@@ -12,6 +13,10 @@ from a2a_iac.servicenow.wire import Wire, explain
 
 ROLE = "security_admin"
 _ROLES = "/api/now/ui/impersonate/role"
+_MFA_HINT = (
+    'Every local account has to enrol in MFA, unless it is in the group "MFA Exempted User Group". '
+    "Add it there; or remove `elevation`, and import the ACLs as an update set."
+)
 
 
 class ElevatedSession:
@@ -45,6 +50,12 @@ class ElevatedSession:
         result = json_object(self._request(wire, "GET", _ROLES, headers=self._headers)).get("result")
         return not (isinstance(result, dict) and ROLE in (result.get("activeRoles") or ()))
 
+    def sign_out(self, wire: Wire) -> None:
+        """Otherwise the session would keep its role until it times out. If this fails, it does just that."""
+        if self._headers:
+            with suppress(httpx.HTTPError):
+                wire.request("GET", "/logout.do", headers=self._headers, timeout=5)
+
     def _sign_in(self, wire: Wire) -> str:
         """Gives the session's token; empty if none came."""
         wire.http.cookies.clear()
@@ -57,7 +68,7 @@ class ElevatedSession:
         login = self._request(wire, "POST", "/angular.do?sysparm_type=view_form.login", data=form)
         status = json_object(login).get("status")
         if status == "mfa_code_required":
-            raise self._refusal("the account needs an MFA code")
+            raise self._refusal("the account needs an MFA code", _MFA_HINT)
         if status == "error" or login.is_error:
             raise self._refusal("the sign-in was refused")
         # This call answers 401 by design, and hands over the CSRF token as it does so.
@@ -80,5 +91,7 @@ class ElevatedSession:
             cause, wait = f"HTTP {response.status_code}", response.headers.get("retry-after", "")
         raise self._refusal(cause)
 
-    def _refusal(self, cause: str) -> Refusal:
-        return Refusal(error("elevation", f'cannot elevate as "{self.username}": {cause}.', self.hint))
+    def _refusal(self, cause: str, hint: str = "") -> Refusal:
+        return Refusal(
+            error("elevation", f'cannot elevate as "{self.username}": {cause}.', hint or self.hint)
+        )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import IntEnum
 from urllib.parse import quote
 
 from a2a_iac.servicenow.calls import Call, Record
@@ -12,6 +13,14 @@ PAGE = 1000
 _TERM_BYTES = 5000
 # Nothing reliably escapes these, and the instance evaluates `javascript:`.
 _SYNTAX = re.compile(r"[\^,\x00-\x1f\x7f]|javascript\s*:|^\s|\s$", re.IGNORECASE)
+
+
+class Form(IntEnum):
+    """How a query is put. Where a query ACL refuses one form, the next asks for less of the instance."""
+
+    SORTED = 0
+    UNSORTED = 1
+    UNFILTERED = 2
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,8 @@ class Query:
     prefix: bool = False
     newest: int = 0
     """Read only so many of the latest rows."""
+    optional: bool = False
+    """If the instance keeps failing on it, that is a gap in its answer, and not the end of the run."""
 
     def terms(self) -> Iterator[str]:
         if self.prefix:
@@ -46,15 +57,19 @@ class Query:
         if chunk:
             yield f"{self.column}IN{','.join(chunk)}"
 
-    def page(self, term: str, offset: int) -> Call:
+    def page(self, term: str, offset: int, form: Form = Form.SORTED) -> Call:
         order = "ORDERBYDESCsys_created_on" if self.newest else "ORDERBYsys_id"
+        text = {Form.SORTED: f"{term}^{order}", Form.UNSORTED: term, Form.UNFILTERED: ""}[form]
+        limit = self.newest if self.newest and form == Form.SORTED else PAGE
         url = (
-            f"/api/now/table/{self.table}?sysparm_query={quote(f'{term}^{order}', safe='')}"
-            f"&sysparm_limit={self.newest or PAGE}&sysparm_offset={offset}"
+            f"/api/now/table/{self.table}?sysparm_query={quote(text, safe='')}"
+            f"&sysparm_limit={limit}&sysparm_offset={offset}"
             "&sysparm_exclude_reference_link=true&sysparm_suppress_pagination_header=true"
         )
         fields = ",".join(dict.fromkeys(("sys_id", self.column, *self.fields)))
-        return Call("GET", f"{url}&sysparm_fields={quote(fields, safe=',')}" if self.fields else url)
+        if self.fields:
+            url += f"&sysparm_fields={quote(fields, safe=',')}"
+        return Call("GET", url, optional=self.optional)
 
     def keeps(self, records: list[Record]) -> list[Record]:
         """The instance drops a filter that it does not understand, so apply it again. Case is ignored."""
@@ -71,6 +86,10 @@ class Answer:
     no_table: bool = False
     gap: str = ""
     """Why the records may not be all that there are: a refusal, hidden rows or a hidden column."""
+    form: Form = Form.SORTED
+    """The plainest form that it took to get an answer."""
+    unsure: bool = False
+    """The gap is only that a table which had to be read whole hides rows, which may or may not match."""
 
     @property
     def refused(self) -> bool:

@@ -4,17 +4,20 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
+from heapq import nlargest
 from math import ceil
 
 from a2a_iac.findings import Refusal, error
 from a2a_iac.servicenow.backoff import attempts, pause
 from a2a_iac.servicenow.batch import send_together
 from a2a_iac.servicenow.calls import Call, Record, Reply, flatten
-from a2a_iac.servicenow.queries import PAGE, Answer, Query
+from a2a_iac.servicenow.queries import PAGE, Answer, Form, Query
 from a2a_iac.servicenow.wire import LANES, Wire
 
 _FEWEST_IN_A_BATCH = 12
 _MOST_IN_A_BATCH = 60
+_MOST_UNFILTERED = 50_000
+_NO_FILTER = "the instance refuses the filter for want of a query_range or query_match ACL"
 
 
 @dataclass
@@ -22,9 +25,17 @@ class _Listing:
     query: Query
     term: str
     answer: Answer
+    form: Form = Form.SORTED
+    refusal: str = ""
+    """What the instance said to the first form that it refused."""
     records: dict[str, Record] = field(default_factory=dict)
     received: int = 0
     totals: set[int] = field(default_factory=set)
+
+    @property
+    def kind(self) -> tuple[str, str, bool]:
+        """Query ACLs are set for a column, and apart for exact matches and for all other operators."""
+        return self.query.table, self.query.column, self.term.startswith(f"{self.query.column}IN")
 
 
 def read(wire: Wire, queries: Sequence[Query], check: Callable[[], None]) -> list[Answer]:
@@ -34,31 +45,53 @@ def read(wire: Wire, queries: Sequence[Query], check: Callable[[], None]) -> lis
         for query, answer in zip(queries, answers, strict=True)
         for term in query.terms()
     ]
+    for listing in listings:
+        listing.form = wire.forms.get(listing.kind) or Form.SORTED
     pages = [(listing, 0) for listing in listings]
     while pages:
-        replies = get_all(
-            wire, [listing.query.page(listing.term, offset) for listing, offset in pages], check
-        )
+        calls = [listing.query.page(listing.term, offset, listing.form) for listing, offset in pages]
+        # Queries that have lost their filter can be one and the same.
+        distinct = list(dict.fromkeys(calls))
+        replies = dict(zip(distinct, get_all(wire, distinct, check), strict=True))
         pages = [
             (listing, later)
-            for (listing, offset), reply in zip(pages, replies, strict=True)
-            for later in _take(listing, offset, reply)
+            for (listing, offset), call in zip(pages, calls, strict=True)
+            for later in _next_offsets(wire, listing, offset, replies[call])
         ]
     for listing in listings:
         _conclude(listing)
     return answers
 
 
+def _next_offsets(wire: Wire, listing: _Listing, offset: int, reply: Reply) -> Sequence[int]:
+    """Even an admin may be refused sorting, STARTSWITH or any filter, so a 403 is tried in a plainer form."""
+    if reply.status == 403 and offset == 0:
+        listing.refusal = listing.refusal or reply.message
+        known_closed = wire.forms.get(listing.kind, Form.SORTED) is None
+        if listing.form < Form.UNFILTERED and not known_closed:
+            listing.form = Form(listing.form + 1)
+            return (0,)
+        wire.forms[listing.kind] = None
+    elif reply.state == "done" and listing.refusal:
+        wire.forms[listing.kind] = listing.form
+    return _take(listing, offset, reply)
+
+
 def _take(listing: _Listing, offset: int, reply: Reply) -> Sequence[int]:
     """Keep one page, and give the offsets still to read."""
-    if reply.state == "refused" or not isinstance(reply.result, list):
-        listing.answer.no_table = reply.status == 400 and "invalid table" in reply.message.lower()
-        listing.answer.gap = reply.message or "the answer is not a list"
+    answer = listing.answer
+    if reply.state != "done" or not isinstance(reply.result, list):
+        answer.no_table = reply.status == 400 and "invalid table" in reply.message.lower()
+        answer.gap = reply.message or "the answer is not a list"
+        return ()
+    answer.form = max(answer.form, listing.form)
+    if listing.form == Form.UNFILTERED and (reply.total or offset) > _MOST_UNFILTERED:
+        answer.gap = f"{_NO_FILTER}, and the table is too large to read whole"
         return ()
     records = [flatten(record) for record in reply.result if isinstance(record, dict)]
     listing.received += len(records)
     listing.records.update((record["sys_id"], record) for record in records if record.get("sys_id"))
-    if listing.query.newest:
+    if listing.query.newest and listing.form == Form.SORTED:
         listing.totals.add(min(listing.query.newest, reply.total or len(records)))
         return ()
     if reply.total is None:
@@ -69,17 +102,32 @@ def _take(listing: _Listing, offset: int, reply: Reply) -> Sequence[int]:
 
 
 def _conclude(listing: _Listing) -> None:
-    answer, column, records = listing.answer, listing.query.column, list(listing.records.values())
-    answer.records += listing.query.keeps(records)
+    answer, query, records = listing.answer, listing.query, list(listing.records.values())
+    kept = query.keeps(records)
+    if query.newest and listing.form != Form.SORTED:
+        kept = nlargest(query.newest, kept, key=lambda record: record.get("sys_created_on", ""))
+    known = {record["sys_id"] for record in answer.records}
+    answer.records += [record for record in kept if record["sys_id"] not in known]
     hidden = max(listing.totals, default=listing.received) - len(records)
     if answer.gap:
         return
     if len(listing.totals) > 1:
         answer.gap = "it changed while it was being read"
+    elif any(query.column not in record for record in records):
+        answer.gap = f"its column {query.column} is missing, or hidden from this account"
+    elif hidden > 0 and listing.form == Form.UNFILTERED:
+        answer.gap = f"{_NO_FILTER}, and hides {hidden} of the table's rows from this account"
+        answer.unsure = True
     elif hidden > 0:
         answer.gap = f"{hidden} matching {'row is' if hidden == 1 else 'rows are'} hidden from this account"
-    elif any(column not in record for record in records):
-        answer.gap = f"its column {column} is missing, or hidden from this account"
+
+
+def _failure(wire: Wire, call: Call, reply: Reply, *, alone: bool) -> Refusal:
+    """`alone`: the instance has answered other reads, so the fault is this table's."""
+    table = call.url.partition("?")[0].rpartition("/")[2]
+    what = f"{table} on {wire.url}" if alone else wire.url
+    hint = "Check the instance's address and state, then run again; `a2a-iac doctor` tells more."
+    return Refusal(error("instance", f"cannot read {what} ({reply.message}).", hint))
 
 
 def get_all(wire: Wire, calls: Sequence[Call], check: Callable[[], None]) -> list[Reply]:
@@ -105,12 +153,11 @@ def get_all(wire: Wire, calls: Sequence[Call], check: Callable[[], None]) -> lis
             if left and batching == wire.batching:
                 failures = failures + 1 if len(left) == len(waiting) else 0
                 if failures >= attempts(replies[left[0]]):
-                    hint = (
-                        "Check the instance's address and state, then run again; `a2a-iac doctor` tells more."
-                    )
-                    raise Refusal(
-                        error("instance", f"cannot read {wire.url} ({replies[left[0]].message}).", hint)
-                    )
+                    needed = [n for n in left if not calls[n].optional]
+                    if not needed:
+                        break
+                    alone = len(left) < len(calls) or len(calls) == 1
+                    raise _failure(wire, calls[needed[0]], replies[needed[0]], alone=alone)
                 pause(max(failures - 1, 0), max(replies[n].retry_after for n in left), check)
             waiting = left
     return replies

@@ -12,11 +12,16 @@ import httpx
 
 from a2a_iac.findings import Refusal, error
 from a2a_iac.servicenow.calls import Call, Reply, interpret
+from a2a_iac.servicenow.queries import Form
 
 # An instance serves all its integrations from four threads a node.
 LANES = 4
 # Above the platform's 60-second quota, so a call that timed out here is no longer running there.
 TIMEOUT = httpx.Timeout(75, connect=10)
+_OUT_OF_SCOPE = "the OAuth client is limited to its scopes (HTTP 403: Access to unscoped api is not allowed)."
+_WIDEN_SCOPE = (
+    "In the application registry, make the client broadly scoped, or give it the scope useraccount."
+)
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +45,8 @@ class Wire:
     def __init__(self, url: str, http: httpx.Client, sign_in: SignIn, lanes: BoundedSemaphore) -> None:
         self.url, self.http, self.sign_in, self.lanes = url, http, sign_in, lanes
         self.batching = True
+        self.forms: dict[tuple[str, str, bool], Form | None] = {}
+        """For each kind of query that was refused, the form that works; None if none does."""
         self._accepted = False
         self._first = Lock()
         self._rejected: Refusal | None = None
@@ -80,6 +87,8 @@ class Wire:
                 message = f"{self.url} refused the sign-in ({reply.message})."
                 self._rejected = Refusal(error("sign-in", message, self.sign_in.hint))
                 raise self._rejected
+            if is_out_of_scope(reply) and not call.optional:
+                raise Refusal(error("sign-in", _OUT_OF_SCOPE, _WIDEN_SCOPE))
             self._accepted = True
             return reply
 
@@ -92,6 +101,10 @@ class Wire:
         except httpx.HTTPError as problem:
             return Reply("unknown", message=explain(problem))
         return interpret(call, response.status_code, response.headers, response.content)
+
+
+def is_out_of_scope(reply: Reply) -> bool:
+    return reply.status == 403 and "unscoped api" in reply.message.lower()
 
 
 def explain(problem: httpx.HTTPError) -> str:

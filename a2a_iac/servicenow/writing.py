@@ -17,6 +17,7 @@ from a2a_iac.servicenow.calls import Call, Reply
 from a2a_iac.servicenow.elevation import ElevatedSession
 from a2a_iac.servicenow.wire import LANES, Wire
 
+PROPERTIES = "sys_properties"
 _BATCH_SECONDS = 9
 _MOST_IN_A_BATCH = 200
 # Until a write has been timed, assume the figure in ServiceNow's own Batch example.
@@ -37,6 +38,10 @@ class Write:
     scope: str = "global"
     secret: bool = False
     elevated: bool = False
+
+    @property
+    def flushes_caches(self) -> bool:
+        return self.table == PROPERTIES
 
     def call(self) -> Call:
         path = self.table if self.method == "POST" else f"{self.table}/{quote(self.sys_id, safe='')}"
@@ -90,13 +95,17 @@ class Writer:
         lanes = self._lanes(writes)
         with ThreadPoolExecutor(LANES) as pool:
             list(pool.map(drain, lanes))
+        # While caches are flushed, whatever runs beside the write is slow, and a batch may be cut short.
+        for number, write in enumerate(writes):
+            if write.flushes_caches:
+                self._deliver(self._plain, {number: write}, check, take)
 
     def _lanes(self, writes: Sequence[Write]) -> list[list[_Turn]]:
         """Share the writes out so that the lanes end together, with as few requests as that takes."""
-        plain = deque(n for n, write in enumerate(writes) if not write.elevated)
+        plain = deque(n for n, write in enumerate(writes) if not (write.elevated or write.flushes_caches))
         elevated = [n for n, write in enumerate(writes) if write.elevated]
         assert self.sessions or not elevated
-        share = ceil(len(writes) / LANES) or 1
+        share = ceil((len(plain) + len(elevated)) / LANES) or 1
         sessions = self.sessions[: ceil(len(elevated) / share)]
         queues = [deque(elevated[n :: len(sessions)]) for n in range(len(sessions))]
         lanes = [[(wire, queue, len(queue))] for wire, queue in zip(sessions, queues, strict=True)]

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from a2a_iac.engine.plan.deletions import pointing_at
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.engine.tables import Table
-from a2a_iac.findings import Finding, error
+from a2a_iac.findings import Finding, error, warning
 from a2a_iac.servicenow.calls import Record
-from a2a_iac.servicenow.dictionary import referring_columns
+from a2a_iac.servicenow.dictionary import Dictionary, read_dictionary, referring_columns
 from a2a_iac.servicenow.queries import PAGE, Query
 
 
@@ -55,22 +55,28 @@ def _used_by_other_tables(survey: Survey) -> Iterator[Finding]:
         for table, sys_id in state.to_delete:
             for name in filter(None, (table, tables[table].base)):
                 to_delete.setdefault(name, {})[sys_id] = table, state
-    links = [
-        link
-        for link in referring_columns(client, to_delete)
-        if not _accounted_for(tables.get(link[0]), link[1])
-    ]
-    queries = [
-        Query(source, column, tuple(to_delete[to]), ("sys_scope",), newest=PAGE)
-        for source, column, to in links
-    ]
+    links, gap = referring_columns(client, to_delete)
+    if gap:
+        message = f"not every table could be searched for references to what is deleted: {gap}."
+        yield warning("dictionary", message, "Let this account read sys_dictionary.")
+    links = [link for link in links if not _accounted_for(tables.get(link[0]), link[1])]
+    answers = client.read(
+        [
+            Query(source, column, tuple(to_delete[to]), ("sys_scope",), newest=PAGE, optional=True)
+            for source, column, to in links
+        ]
+    )
+    unread = {
+        link[0] for link, answer in zip(links, answers, strict=True) if answer.gap and not answer.no_table
+    }
+    described = read_dictionary(client, unread) if unread else Dictionary()
     known = _leaving(survey).union(sys_id for state in survey.states.values() for _, sys_id in state.owned)
-    for (source, column, target), answer in zip(links, client.read(queries), strict=True):
-        if answer.gap and not answer.refused:
-            message = f"cannot tell whether {source}.{column} points to what would be deleted: {answer.gap}."
-            yield error("unreadable", message, "Give this account read access, or use `release: true`.")
+    for (source, column, target), answer in zip(links, answers, strict=True):
         # Logs point at everything, and must not keep it alive. Unlike configuration, they have no scope.
         counts = source.startswith(("u_", "x_")) or any(source in (t.name, t.base) for t in tables.values())
+        if answer.gap and source in unread and (counts or not described.lacks(source, "sys_scope")):
+            message = f"cannot tell whether {source}.{column} points to what would be deleted: {answer.gap}."
+            yield error("unreadable", message, "Give this account read access, or use `release: true`.")
         for record in answer.records:
             foreign = record["sys_id"] not in known and record[column] in to_delete[target]
             if foreign and (counts or "sys_scope" in record):

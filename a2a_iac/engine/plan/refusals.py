@@ -31,6 +31,15 @@ def _unreadable(survey: Survey) -> Iterator[Finding]:
         for table in tables.kinds.get(kind_of(state.resource.address), ())
         if not tables[table].foreign
     }
+    for name, answer in survey.live.unlisted.items():
+        # A hidden row that is wanted shows when asked for by id. One that has to go would be left behind.
+        message = f"cannot list the stack's rows in {name}: {answer.gap}."
+        if name in deleting:
+            yield error("unreadable", message, "Add that ACL, or keep the records with `release: true`.")
+        else:
+            yield warning(
+                "unreadable", message, "Add that ACL. Until then, a hidden row that is left over goes unseen."
+            )
     for name, answer in survey.live.gaps.items():
         if answer.no_table and name in needed and not tables[name].optional:
             hint = (

@@ -30,6 +30,8 @@ class Snapshot:
         self.client, self.tables, self.prefix = client, tables, prefix
         self.check = unchecked
         self.gaps: dict[str, Answer] = {}
+        self.unlisted: dict[str, Answer] = {}
+        """The tables where the search by prefix may have missed rows, so that each is asked for by id."""
         self.misses = 0
         self._records: dict[str, dict[str, Record]] = defaultdict(dict)
         self._indexes: dict[str, dict[str, dict[str, dict[str, Record]]]] = defaultdict(dict)
@@ -65,9 +67,12 @@ class Snapshot:
 
     def get(self, table: str, sys_id: str | None) -> Record | None:
         record = self._records[table].get(sys_id or "")
-        if record is None and sys_id and (self.tables[table].foreign or not sys_id.startswith(self.prefix)):
+        if record is None and sys_id and not self._listed_by_prefix(table, sys_id):
             self._want(table, "sys_id", sys_id)
         return record
+
+    def _listed_by_prefix(self, table: str, sys_id: str) -> bool:
+        return sys_id.startswith(self.prefix) and not (self.tables[table].foreign or table in self.unlisted)
 
     def held(self, table: str, sys_id: str) -> Record:
         """A record that a diff has already met; empty for one that is yet to be inserted."""
@@ -199,7 +204,7 @@ class Snapshot:
             known = {
                 sys_id
                 for sys_id in self._records[table]
-                if table not in swept or not sys_id.startswith(self.prefix)
+                if table not in swept or not self._listed_by_prefix(table, sys_id)
             }
             self._asked[table, "sys_id"] |= known
         for (table, column), values in self._asked.items():
@@ -218,6 +223,9 @@ class Snapshot:
         for key, values in wanted.items():
             self._asked[key] |= values
         for query, answer in zip(queries, answers, strict=False):
+            if query.prefix and answer.unsure:
+                self.unlisted[query.table] = answer
+                answer = Answer(answer.records)
             self._take(query.table, answer)
         return answers[len(queries) :]
 
