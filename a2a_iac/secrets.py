@@ -1,10 +1,16 @@
 """A secret is held as a reference, and its value is read only at the moment of use."""
 
 import os
+from base64 import b64encode
 from dataclasses import dataclass
 from pathlib import Path
 
 from a2a_iac.findings import Refusal, error
+
+
+def basic_pair(user: str, password: str) -> str:
+    """What follows "Basic" in an Authorization header."""
+    return b64encode(f"{user}:{password}".encode(errors="replace")).decode()
 
 
 @dataclass(frozen=True)

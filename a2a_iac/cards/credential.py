@@ -1,7 +1,6 @@
 """What an alias would send to an agent: turn it into headers, or suggest one from a card."""
 
 import re
-from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from time import monotonic
@@ -15,6 +14,7 @@ from a2a_iac.cards.fields import text_at
 from a2a_iac.cards.quoting import redact
 from a2a_iac.cards.security import Flow, Scheme, beyond_one_header
 from a2a_iac.findings import Refusal, error
+from a2a_iac.secrets import basic_pair
 from a2a_iac.urls import is_url
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -62,8 +62,7 @@ def _access_token(http: httpx.Client, request: TokenRequest, secret: str, timeou
     headers = {}
     if request.client_auth == "basic":
         # Not URL-encoded first: whether the instance does that is not known, and most clients do not.
-        pair = f"{request.client_id}:{secret}".encode(errors="replace")
-        headers["Authorization"] = f"Basic {b64encode(pair).decode()}"
+        headers["Authorization"] = f"Basic {basic_pair(request.client_id, secret)}"
     else:
         form |= {"client_id": request.client_id, "client_secret": secret}
     if request.scopes:

@@ -80,6 +80,13 @@ class SecretColumn:
     label: str
     """Its key in the manifest."""
     scheme: str = ""
+    user: str = ""
+    """If given, the secret is this user's password, and the two are stored as HTTP Basic sends them."""
+
+    @property
+    def form(self) -> str:
+        """All that goes into the stored value besides the secret."""
+        return f"{self.scheme} {self.user}" if self.user else self.scheme
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,6 +122,8 @@ class Row:
     guards: tuple[str, ...] = ()
     """In a table with a gate: the rows that must be right before this one opens."""
     later: Later = AT_ONCE
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    """By column that an optional key sets, what it goes back to when that key is taken out."""
 
     @property
     def key(self) -> tuple[str, ...]:

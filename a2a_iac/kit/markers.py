@@ -55,6 +55,8 @@ class Called:
     """How a message names it: "the card URL"."""
     endpoint: bool = False
     """Requests or results go there, so two environments should not share it."""
+    routed: bool = False
+    """It may be private if the calls to it start behind the firewall."""
 
 
 _FIELDS: dict[tuple[type, type], list[tuple[str, Any]]] = {}

@@ -17,6 +17,7 @@ from a2a_iac.kit.values import (
     Many,
     Mistake,
     Name,
+    Seconds,
     Text,
     boolean,
     one_of,
@@ -77,6 +78,7 @@ class Check(Model):
 
     send: Text = Field(description="The message to send.")
     expect: Text | None = Field(None, description="Text that the reply must contain.")
+    timeout: Seconds = Field(60, description="Seconds to wait for the reply.")
 
 
 class Entry(Model):
@@ -104,6 +106,10 @@ class Entry(Model):
 
     def completed_by_users(self) -> bool:
         """Whether the entries that refer to it decide one of its values, so that `--only` must read them."""
+        return False
+
+    def behind_firewall(self) -> bool:
+        """Whether the instance's calls through it start inside the company's network."""
         return False
 
     def natural_key(self) -> str:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import AfterValidator, BeforeValidator, PlainValidator
 
 from a2a_iac.findings import did_you_mean
 from a2a_iac.urls import is_loopback, is_url, origin
@@ -19,6 +19,7 @@ CODES = (
     *("async-no-callback", "async-unsupported", "acl-public", "description-weak", "settings-disabled"),
     *("unclaimed", "secret-unchecked", "role-missing", "agent-inactive", "shared-with-source"),
     *("callback-unverified", "key-generated", "untested", "auth-unsupported", "secret-untried"),
+    *("token-missing", "test-skipped"),
 )
 """The findings that `ignore` and `policy.forbid` can name."""
 
@@ -137,6 +138,13 @@ def _flag(value: Any) -> bool:
     return flag
 
 
+def seconds(value: Any) -> float:
+    """A whole number stays one, so that it is printed as it was written."""
+    if not re.fullmatch(r"[0-9]{1,6}(\.[0-9]{1,3})?", str(value)) or not float(value):
+        raise Mistake("must be a number of seconds above 0.", "Write it without a unit, such as 30.")
+    return int(float(value)) if float(value).is_integer() else float(value)
+
+
 def _adopt(value: Any) -> bool | str:
     if isinstance(value, str) and re.fullmatch(r"[0-9a-fA-F]{32}", value.strip()):
         return value.strip().lower()
@@ -211,6 +219,7 @@ Instance = Annotated[str, AfterValidator(_instance)]
 Header = Annotated[str, AfterValidator(_header)]
 Code = Annotated[str, AfterValidator(_code)]
 Flag = Annotated[bool, BeforeValidator(_flag)]
+Seconds = Annotated[float, PlainValidator(seconds, json_schema_input_type=str)]
 Adopt = Annotated[bool | str, BeforeValidator(_adopt)]
 Identifier = Annotated[str, AfterValidator(_identifier)]
 ColumnValue = Annotated[Text, BeforeValidator(_column_value)]

@@ -20,8 +20,11 @@ def samples(site):
     serving = {"settings": everything["settings"]}
     clients = everything["inbound_clients"]
 
-    def alias(auth):
-        return "alias.gateway", {"aliases": {"gateway": {"url": url, "auth": auth}}}
+    signed = site.oauth(client_auth="private_key_jwt", client_secret=None, grant="jwt_bearer")
+    signed |= {"jwt_provider": "Agent JWT Provider", "script": "OAuthAudience"}
+
+    def alias(auth, **keys):
+        return "alias.gateway", {"aliases": {"gateway": {"url": url, "auth": auth, **keys}}}
 
     return {
         "settings": (
@@ -31,6 +34,8 @@ def samples(site):
         "alias/none": alias({"type": "none"}),
         "alias/api_key": alias(key_auth()),
         "alias/oauth": alias(site.oauth()),
+        "alias/basic": alias({"type": "basic", "username": "snow", "password": {"env": "AGENT_KEY"}}),
+        "alias/jwt": alias(signed, mid_server="mid-01", connect_timeout=2.5),
         "provider": (
             "provider.advisor",
             {"providers": {"advisor": {"card_url": site.agents.card_url("advisor")}}},
@@ -52,7 +57,8 @@ def samples(site):
 
 
 CASES = [
-    *("settings", "alias/none", "alias/api_key", "alias/oauth", "provider", "acl", "channel", "callback"),
+    *("settings", "alias/none", "alias/api_key", "alias/oauth", "alias/basic", "alias/jwt"),
+    *("provider", "acl", "channel", "callback"),
     *("agent", "exposed_agent", "inbound_client/oauth", "inbound_client/api_key"),
 ]
 FIXED_AT_INSERT = [("sys_security_acl", "type")]

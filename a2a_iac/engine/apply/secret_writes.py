@@ -71,7 +71,7 @@ class SecretWrites:
             if row.id in self.sent:
                 marks[part] = {"fingerprint": ledger.fingerprint(self.secrets.value(row.secret) or "")}
                 marks[part]["source"] = digest(str(row.secret.ref))
-                marks[part] |= {"scheme": row.secret.scheme} if row.secret.scheme else {}
+                marks[part] |= {"scheme": row.secret.form} if row.secret.form else {}
             if row.id in self.touched:
                 marks[part] = marks[part] | {"stamp": ledger.stamp(held)}
             marks[part] = marks[part] | {"destination": destination(self.survey, state, row)}

@@ -24,6 +24,7 @@ def as_it_stands(survey: Survey, stack: str, state: State) -> Entry | None:
         adopted=foreign_id and (entry.adopted or (bool(resource.adopt) and entry.pending != "create")),
         ids=_ids(survey, state),
         undo=_undo(survey, state),
+        chosen=_chosen(state),
         marks={part: mark for part, mark in entry.marks.items() if part in secret_parts},
     )
 
@@ -47,6 +48,18 @@ def _ids(survey: Survey, state: State) -> dict[str, dict[str, str]]:
         found_by_parent = table.parent.exclusive or table.parent.cascades or goes_with_parent
         if not sys_id.startswith(state.resource.prefix) and not found_by_parent:
             found.setdefault(name, {})[parts.get((name, sys_id), sys_id)] = sys_id
+    return found
+
+
+def _chosen(state: State) -> dict[str, list[str]]:
+    """The columns that are declared away from their defaults, and those that have yet to be reset."""
+    found = {}
+    for row in state.resource.rows:
+        columns = {c for c, default in row.defaults.items() if row.values.get(c, default) != default}
+        if state.entry and row.id in state.edits:
+            columns |= state.edits[row.id].after.keys() & state.entry.chosen.get(part_of(row.id), [])
+        if columns:
+            found[part_of(row.id)] = sorted(columns)
     return found
 
 

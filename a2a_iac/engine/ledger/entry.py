@@ -37,6 +37,8 @@ class Entry:
     """By part: a secret's fingerprint, source and destination, and its row's stamp after it was written."""
     undo: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
     """By table and sys_id: how to hand back a borrowed row."""
+    chosen: dict[str, list[str]] = field(default_factory=dict)
+    """By part: the columns that optional keys have set, and that are reset when those keys go."""
     since: str = field(default="", compare=False)
 
     @property

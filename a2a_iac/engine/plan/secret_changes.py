@@ -9,7 +9,7 @@ from a2a_iac.engine.ledger.entry import matches, stamp
 from a2a_iac.engine.rows import Row, SecretColumn
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.findings import Finding, warning
-from a2a_iac.secrets import SecretRef
+from a2a_iac.secrets import SecretRef, basic_pair
 
 FIRST, AGAIN, ROTATED = "set", "sent again", "rotated"
 
@@ -65,6 +65,8 @@ class Secrets:
         if secret.ref not in self._values:
             self._values[secret.ref] = None if secret.ref.keep else self.read(secret.ref)
         text = self._values[secret.ref]
+        if text and secret.user:
+            text = basic_pair(secret.user, text)
         if text is None or not secret.scheme or text.lower().startswith(f"{secret.scheme.lower()} "):
             return text
         return f"{secret.scheme} {text}"
@@ -85,7 +87,7 @@ class Secrets:
         if mark.get("source") != digest(str(row.secret.ref)) and _redirected(survey, state, row):
             return AGAIN
         value = self.value(row.secret)
-        if mark.get("scheme", "") != row.secret.scheme or (value and not matches(value, mark["fingerprint"])):
+        if mark.get("scheme", "") != row.secret.form or (value and not matches(value, mark["fingerprint"])):
             return ROTATED
         return ""
 

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.rows import Lookup, Own, Row
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.findings import Finding, did_you_mean
@@ -23,6 +24,11 @@ def matching(survey: Survey, row: Row) -> list[Record]:
         # Queries ignore case, so prefer the exact spelling.
         found = [record for record in found if record[row.key[0]] == wanted[0]] or found
     return found
+
+
+def name_at(live: Snapshot, table: str, record: Record, column: str) -> str | None:
+    """The name of the record that a column points to, or its sys_id where that cannot be read."""
+    return (live.follow(table, record, column) or {}).get("name") or record.get(column) or None
 
 
 def look_up(survey: Survey, state: State, row: Row, lookup: Lookup) -> None:

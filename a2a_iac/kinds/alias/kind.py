@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 
 from a2a_iac.engine.read.snapshot import Snapshot
+from a2a_iac.kinds import credentials
 from a2a_iac.kinds.alias import tables as t
 from a2a_iac.kinds.alias.rows import auth_in_brief, read, rows
 from a2a_iac.kinds.alias.spec import Alias
@@ -11,9 +12,16 @@ from a2a_iac.servicenow.calls import Record
 
 
 def _check(alias: Alias, manifests: Manifests) -> Iterator[Remark]:
-    given = {"url": alias.url, "auth": alias.auth.type != "none", "adopt": alias.adopt, "extra": alias.extra}
-    for key, value in given.items():
-        if alias.existing and value:
+    if alias.mid_server and alias.mid_cluster:
+        yield mistake("it has both `mid_server` and `mid_cluster`.", "Keep one of them.", "mid_cluster")
+    if alias.existing and alias.auth.type != "none":
+        yield mistake(
+            "an existing alias is never written, so it takes no `auth`.",
+            "Remove `auth`, or `existing` to manage the alias.",
+            "auth",
+        )
+    for key in ("url", "mid_server", "mid_cluster", "connect_timeout", "adopt", "extra"):
+        if alias.existing and getattr(alias, key):
             message = f"an existing alias is never written, so it takes no `{key}`."
             yield mistake(message, f"Remove `{key}`, or `existing` to manage the alias.", key)
 
@@ -55,7 +63,7 @@ ALIAS = Kind(
     find_all=_find_all,
     headline=_headline,
     admits=nobody,
-    check_instance=nothing,
+    check_instance=lambda build: credentials.check_instance(build, build.entry.auth),
     export=_export,
     doctor=nothing,
     essential=True,

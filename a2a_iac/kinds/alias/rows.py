@@ -3,9 +3,11 @@ from typing import Any
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.rows import Lookup, Own, Ref, Row, Value
 from a2a_iac.kinds import credentials
+from a2a_iac.kinds.alias.route import DEFAULTS, LABELS, read_route, route
 from a2a_iac.kinds.alias.spec import Alias, platform_id
 from a2a_iac.kinds.alias.tables import ALIAS, CONNECTION
 from a2a_iac.kit.build import Build, ref
+from a2a_iac.kit.left_out import with_defaults
 from a2a_iac.kit.reading import Reading, View
 from a2a_iac.servicenow.calls import Record
 
@@ -22,23 +24,29 @@ def rows(build: Build[Alias]) -> list[Row]:
         ]
     credential = credentials.rows(build, alias.auth, name)
     url = alias.url or build.context.facts.endpoints.get(build.address)
+    mid_lookups, routing = route(alias)
     return [
+        *mid_lookups,
         build.row(
             "alias",
             ALIAS,
             Own(("name",), unique={"id": platform_id(name)}),
             initial={"type": "connection", "connection_type": "http_connection"},
         ),
-        build.row(
-            "connection",
-            CONNECTION,
-            Own(_BY_ALIAS),
-            parent | connection_values(credential) | ({"connection_url": url} if url else {}),
-            connection_initial(build, name),
-            {"credential": "auth.type"},
-            # An alias that nothing uses yet has no endpoint to connect to.
-            optional=not url,
-            guards=tuple(row.id for row in credential),
+        with_defaults(
+            build,
+            build.row(
+                "connection",
+                CONNECTION,
+                Own(_BY_ALIAS),
+                parent | connection_values(credential) | routing | ({"connection_url": url} if url else {}),
+                connection_initial(build, name),
+                {"credential": "auth.type", **LABELS},
+                # An alias that nothing uses yet has no endpoint to connect to.
+                optional=not url,
+                guards=tuple(row.id for row in credential),
+            ),
+            DEFAULTS,
         ),
         *credential,
     ]
@@ -65,7 +73,7 @@ def read(view: View, record: Record) -> Reading[Alias]:
     connection = active_connection(view.live, record)
     auth, behind = credentials.read(view, connection)
     records = {"alias": record, "connection": connection, **behind}
-    return Reading(view.read(Alias, records, auth=auth), records)
+    return Reading(view.read(Alias, records, auth=auth, **read_route(view.live, connection)), records)
 
 
 def auth_in_brief(auth: Any) -> str:

@@ -6,7 +6,9 @@ from pydantic import Field
 from a2a_iac.kinds.credentials import NO_AUTH, Auth
 from a2a_iac.kit.markers import Called, Column, Unique
 from a2a_iac.kit.spec import Entry
-from a2a_iac.kit.values import Flag, Name, Url
+from a2a_iac.kit.values import Flag, Name, Seconds, Url
+
+ANY_MID_SERVER = "auto"
 
 
 def platform_id(name: str) -> str:
@@ -28,10 +30,16 @@ class Alias(Entry):
     url: Annotated[
         Url | None,
         Column("connection", "connection_url", unset="unmanaged"),
-        Called("the endpoint", endpoint=True),
+        Called("the endpoint", endpoint=True, routed=True),
     ] = Field(None, description="The endpoint to call. Default: the one in the agent's card.")
     auth: Auth = Field(NO_AUTH, description="The credential that the instance sends.")
+    mid_server: Name | None = Field(None, description="The MID Server that makes the calls, or `auto`.")
+    mid_cluster: Name | None = Field(None, description="The MID Server cluster that makes the calls.")
+    connect_timeout: Seconds | None = Field(None, description="Seconds that the instance tries to connect.")
     existing: Flag = Field(False, description="Someone else's alias: looked up by name, never written.")
 
     def completed_by_users(self) -> bool:
         return not self.url
+
+    def behind_firewall(self) -> bool:
+        return bool(self.mid_server or self.mid_cluster)

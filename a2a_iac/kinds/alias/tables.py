@@ -1,9 +1,11 @@
-from a2a_iac.engine.tables import DESTINATION, PLAIN, WEAK, ConnectionGate, Parent, Table, plain, to
+from a2a_iac.engine.tables import DESTINATION, PLAIN, WEAK, ConnectionGate, Field, Parent, Table, plain, to
 from a2a_iac.kinds.credentials import ROOTS
 from a2a_iac.kinds.credentials import TABLES as CREDENTIAL_TABLES
 
 ALIAS = "sys_alias"
 CONNECTION = "http_connection"
+MID_SERVER = "ecc_agent"
+MID_CLUSTER = "ecc_agent_cluster"
 
 TABLES = (
     Table(ALIAS, plain("name", "id", "connection_type") | {"parent": to(ALIAS)}),
@@ -16,6 +18,11 @@ TABLES = (
             "credential": to(*ROOTS),
             "app_scope": WEAK,
             "order": WEAK,
+            "use_mid": Field(meaning=lambda text: text == "true"),
+            "mid_selection": PLAIN,
+            "mid_server": to(MID_SERVER),
+            "mid_cluster": to(MID_CLUSTER),
+            "connection_timeout": Field(meaning=lambda text: text or "0"),
         },
         Parent("connection_alias"),
         ConnectionGate({"active": "false", "credential": ""}),
@@ -28,5 +35,7 @@ TABLES = (
         owner="others",
         optional=True,
     ),
+    Table(MID_SERVER, plain("name"), owner="others", optional=True),
+    Table(MID_CLUSTER, plain("name"), owner="others", optional=True),
     *CREDENTIAL_TABLES,
 )

@@ -1,5 +1,6 @@
 """The credential behind a connection: a module for each type. The list below is the only one."""
 
+from collections.abc import Iterable
 from functools import reduce
 from operator import or_
 from pathlib import Path
@@ -10,7 +11,8 @@ from pydantic import BeforeValidator, Field
 from a2a_iac.cards.credential import Credential
 from a2a_iac.cards.security import Scheme
 from a2a_iac.engine.rows import Ref, Row
-from a2a_iac.kinds.credentials import api_key, oauth
+from a2a_iac.findings import Finding
+from a2a_iac.kinds.credentials import api_key, basic, oauth
 from a2a_iac.kinds.credentials.credential_type import CredentialType, NoAuth, OtherAuth
 from a2a_iac.kit.build import Build
 from a2a_iac.kit.reading import View
@@ -18,11 +20,11 @@ from a2a_iac.kit.spec import Model
 from a2a_iac.kit.values import typed
 from a2a_iac.servicenow.calls import Record
 
-_LIST: tuple[CredentialType[Any], ...] = (oauth.TYPE, api_key.TYPE)
-"""A card's scheme is met by the first that can."""
+_LIST: tuple[CredentialType[Any], ...] = (oauth.TYPE, basic.TYPE, api_key.TYPE)
+"""A card's scheme is met, and a record is read, by the first that can."""
 
 TYPES = {each.name: each for each in _LIST}
-TABLES = tuple(table for each in _LIST for table in each.tables)
+TABLES = tuple({table.name: table for each in _LIST for table in each.tables}.values())
 ROOTS = tuple(dict.fromkeys(each.tables[0].name for each in _LIST))
 
 Auth: Any = Annotated[
@@ -51,6 +53,10 @@ def read(view: View, connection: Record | None) -> tuple[Model, dict[str, Record
         if record and (found := each.read(view, record)):
             return found
     return OtherAuth.model_construct(type="other"), {}
+
+
+def check_instance(build: Build[Any], auth: Any) -> Iterable[Finding]:
+    return TYPES[auth.type].check_instance(build, auth) if auth.type in TYPES else ()
 
 
 def sent(auth: Any, root: Path) -> Credential:

@@ -18,6 +18,7 @@ from a2a_iac.kit.values import Header, Text
 from a2a_iac.servicenow.calls import Record
 
 TABLE = "api_key_credentials"
+INITIAL = {"type": "api_key", "classification": "api_key", **USUAL}
 
 
 class ApiKeyAuth(Model):
@@ -31,14 +32,10 @@ class ApiKeyAuth(Model):
     key: Secret = Field(description="The key.")
 
 
-def _rows(build: Build[Any], auth: ApiKeyAuth, name: str, via: Ref) -> list[Row]:
-    initial = {
-        "name": build.dictionary.fit(TABLE, "name", name),
-        "type": "api_key",
-        "classification": "api_key",
-    }
+def _rows(build: Build[Any], auth: ApiKeyAuth, name: str, via: Ref | None) -> list[Row]:
+    initial = {"name": build.dictionary.fit(TABLE, "name", name), **INITIAL}
     secret = SecretColumn("api_key", auth.key.ref, "key", auth.scheme)
-    return [build.row("key", TABLE, Own(("name",), via), {"active": "true"}, initial | USUAL, secret=secret)]
+    return [build.row("key", TABLE, Own(("name",), via), {"active": "true"}, initial, secret=secret)]
 
 
 def _read(view: View, record: Record) -> tuple[ApiKeyAuth, dict[str, Record]]:

@@ -1,6 +1,6 @@
 """All that the rest of the program knows about a type of credential."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, Literal, get_args
@@ -11,6 +11,7 @@ from a2a_iac.cards.credential import Credential
 from a2a_iac.cards.security import Scheme
 from a2a_iac.engine.rows import Ref, Row
 from a2a_iac.engine.tables import WEAK, Table, plain
+from a2a_iac.findings import Finding
 from a2a_iac.kit.build import Build
 from a2a_iac.kit.reading import M, View
 from a2a_iac.kit.spec import Model
@@ -41,13 +42,14 @@ class CredentialType(Generic[M]):
     spec: type[M]
     tables: tuple[Table, ...]
     """First the one that a connection points into."""
-    rows: Callable[[Build[Any], M, str, Ref], list[Row]]
+    rows: Callable[[Build[Any], M, str, Ref | None], list[Row]]
     """Given a name for its records, and the column that will point to the first row."""
     read: Callable[[View, Record], tuple[M, dict[str, Record]] | None]
     """With its records by part; None if the record is not of this type."""
     sends: Callable[[M, Path], Credential]
     meets: Callable[[Scheme, dict[str, str]], dict[str, Any] | None]
     """The `auth` for a card's scheme, given where its secret is; None if this type cannot meet it."""
+    check_instance: Callable[[Build[Any], M], Iterable[Finding]] = lambda build, auth: ()
 
     @property
     def name(self) -> str:

@@ -1,6 +1,6 @@
 from a2a_iac.engine.rows import Lookup, Own, Ref, Row, SecretColumn, Value
 from a2a_iac.kinds.acl.tables import ROLE
-from a2a_iac.kinds.credentials.oauth import GRANT
+from a2a_iac.kinds.credentials.oauth_tables import GRANT
 from a2a_iac.kinds.inbound_client import tables as t
 from a2a_iac.kinds.inbound_client.reading import accepted_profiles
 from a2a_iac.kinds.inbound_client.spec import InboundClient, InboundOAuth

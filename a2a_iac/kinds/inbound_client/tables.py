@@ -1,8 +1,8 @@
 from a2a_iac.engine.rows import Lookup, Row
 from a2a_iac.engine.tables import SECRET, WEAK, Parent, Table, plain, to
 from a2a_iac.kinds.acl.tables import ROLE_TABLE
-from a2a_iac.kinds.credentials.oauth import ENTITY as ENTITY
-from a2a_iac.kinds.credentials.oauth import ENTITY_TABLE
+from a2a_iac.kinds.credentials.oauth_tables import ENTITY as ENTITY
+from a2a_iac.kinds.credentials.oauth_tables import ENTITY_TABLE
 from a2a_iac.kit.build import lookup
 from a2a_iac.servicenow.dictionary import Dictionary
 
