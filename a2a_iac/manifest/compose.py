@@ -1,29 +1,20 @@
-"""Lay an environment's overrides over the manifests, and declare inline entries under their own kinds."""
+"""Lay entries over their defaults and overrides over both, and declare inline entries under their kinds."""
 
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Sized
 from dataclasses import dataclass, field
 
 from a2a_iac.addresses import key_of, kind_of
 from a2a_iac.findings import Finding, did_you_mean, error
 from a2a_iac.kinds import INLINE, SECTIONS
 from a2a_iac.kit.markers import Link, fields_with
-from a2a_iac.kit.spec import Model, Secret
-from a2a_iac.kit.values import SYNONYMS, boolean, chosen, squeezed
+from a2a_iac.kit.values import boolean
 from a2a_iac.manifest import limits
 from a2a_iac.manifest.files import not_a_section
+from a2a_iac.manifest.merge import merged, without_blanks
 from a2a_iac.manifest.nodes import Node, mapping, text
 from a2a_iac.manifest.parse import repeated
 from a2a_iac.manifest.stack import BY_SECTION, section_for
-from a2a_iac.manifest.validate import models_in
-
-
-def _secret_keys(model: type[Model]) -> Iterator[str]:
-    for name, info in model.model_fields.items():
-        for inner in models_in(info.annotation):
-            yield from [name] if inner is Secret else _secret_keys(inner)
-
-
-_SECRETS = {name for each in SECTIONS.values() for name in _secret_keys(each.spec)}
+from a2a_iac.manifest.variables import Scope
 
 
 @dataclass
@@ -34,8 +25,10 @@ class Draft:
     places: dict[str, str] = field(default_factory=dict)
     removed: dict[str, str] = field(default_factory=dict)
     """Entries that an override sets to null, and where."""
-    added: set[str] = field(default_factory=set)
-    """Entries that only an override declares."""
+    added: dict[str, Node] = field(default_factory=dict)
+    """Entries that only an override declares, as it has them."""
+    defaults: dict[str, Node] = field(default_factory=dict)
+    """By section, and not rendered yet: that takes an entry's key."""
 
     def keys(self, kind: str) -> list[str]:
         return [key_of(address) for address in self.nodes if kind_of(address) == kind]
@@ -47,24 +40,66 @@ class Draft:
         return did_you_mean(key[:100], (other for other in self.keys(kind) if other != key), otherwise)
 
 
-def compose(manifests: Node, overrides: Node, found: list[Finding]) -> Draft:
-    draft = Draft()
+def compose(manifests: Node, overrides: Node, scope: Scope, found: list[Finding]) -> Draft:
+    draft = Draft(defaults=_defaults(manifests, overrides, found))
     for kind, each in SECTIONS.items():
         entries = manifests.children[each.section]
         for key, node in entries.children.items():
-            draft.nodes[f"{kind}.{key}"], draft.places[f"{kind}.{key}"] = node, entries.key_places[key]
+            address = f"{kind}.{key}"
+            draft.nodes[address], draft.places[address] = (
+                scope.render_entry(node, key),
+                entries.key_places[key],
+            )
     for name, place in overrides.key_places.items():
-        if name not in BY_SECTION and name != "stack":
+        if name not in (*BY_SECTION, "stack", "defaults"):
             hint = did_you_mean(section_for(name), BY_SECTION, f"Use one of {', '.join(BY_SECTION)}.")
             found.append(error("manifest", f'there is no section "{name}" to override.', hint, place=place))
     # In this order, an inline entry can be overridden both where it is written and under its own kind.
-    _override(draft, overrides, (kind for kind in SECTIONS if kind not in INLINE), found)
+    _complete(draft, overrides, [kind for kind in SECTIONS if kind not in INLINE], scope, found)
     _hoist(draft, found)
-    _override(draft, overrides, (kind for kind in SECTIONS if kind in INLINE), found)
+    _complete(draft, overrides, [kind for kind in SECTIONS if kind in INLINE], scope, found)
     return draft
 
 
-def _override(draft: Draft, overrides: Node, kinds: Iterable[str], found: list[Finding]) -> None:
+def _defaults(manifests: Node, overrides: Node, found: list[Finding]) -> dict[str, Node]:
+    tree = manifests.children["defaults"]
+    if (change := overrides.children.get("defaults")) and (change.value is not None or change.plain):
+        tree = merged(tree, change)
+    if not isinstance(tree.value, dict | None):
+        found.append(not_a_section("defaults", tree))
+    known = [name for name, each in BY_SECTION.items() if not each.fixed_keys]
+    for name, node in tree.children.items():
+        if name not in known:
+            hint = did_you_mean(section_for(name), known, f"Use one of {', '.join(known)}.")
+            message = f'there is no section "{name}" to give defaults to.'
+            found.append(error("manifest", message, hint, place=tree.key_places[name]))
+        elif not isinstance(node.value, dict | None):
+            hint = "Write the keys that each entry is to have."
+            found.append(
+                error("manifest", f"`defaults.{name}` must be a map of keys.", hint, place=node.place)
+            )
+    return {name: node for name, node in tree.children.items() if name in known and node.children}
+
+
+def _complete(draft: Draft, overrides: Node, kinds: list[str], scope: Scope, found: list[Finding]) -> None:
+    for address in [address for address in draft.nodes if kind_of(address) in kinds]:
+        _add_defaults(draft, address, scope, found)
+    _override(draft, overrides, kinds, scope, found)
+
+
+def _add_defaults(draft: Draft, address: str, scope: Scope, found: list[Finding]) -> None:
+    defaults, node = draft.defaults.get(SECTIONS[kind_of(address)].section), draft.nodes[address]
+    if defaults is None:
+        return
+    base = scope.render_for(defaults, key_of(address))
+    if node.value is not None:
+        base = merged(base, _without_partial_entries(base, without_blanks(node), address, found))
+    draft.nodes[address] = base._replace(place=node.place)
+
+
+def _override(
+    draft: Draft, overrides: Node, kinds: Iterable[str], scope: Scope, found: list[Finding]
+) -> None:
     for kind in kinds:
         section = SECTIONS[kind].section
         changes = overrides.children.get(section)
@@ -81,7 +116,8 @@ def _override(draft: Draft, overrides: Node, kinds: Iterable[str], found: list[F
             base = draft.nodes.get(address)
             if base is None and change.value is not None:
                 draft.nodes[address], draft.places[address] = change, place
-                draft.added.add(address)
+                draft.added[address] = change
+                _add_defaults(draft, address, scope, found)
             elif base is None:
                 if not SECTIONS[kind].fixed_keys:
                     hint = draft.suggest(address, "Remove this override.", found)
@@ -89,7 +125,7 @@ def _override(draft: Draft, overrides: Node, kinds: Iterable[str], found: list[F
             elif change.value is None:
                 draft.removed[address] = place
             else:
-                draft.nodes[address] = _merged(base, _without_partial_entries(base, change, address, found))
+                draft.nodes[address] = merged(base, _without_partial_entries(base, change, address, found))
 
 
 def _without_partial_entries(base: Node, change: Node, address: str, found: list[Finding]) -> Node:
@@ -108,24 +144,6 @@ def _without_partial_entries(base: Node, change: Node, address: str, found: list
             rest = {other: child for other, child in change.children.items() if other != name}
             change = mapping(rest, change.place, change.key_places)
     return change
-
-
-def _merged(base: Node, change: Node, key: str = "") -> Node:
-    if not (isinstance(base.value, dict) and isinstance(change.value, dict)):
-        return change
-    if key in _SECRETS and any(child.value is not None for child in change.value.values()):
-        return change
-    if key == "auth" and change.text_at("type") and _auth_type(change) != _auth_type(base):
-        return change
-    children = dict(base.value)
-    for name, child in change.value.items():
-        children[name] = _merged(children[name], child, name) if name in children else child
-    return mapping(children, base.place, {**base.key_places, **change.key_places})
-
-
-def _auth_type(auth: Node) -> str:
-    word = auth.text_at("type") or ""
-    return chosen(word, SYNONYMS) or squeezed(word)
 
 
 def _hoist(draft: Draft, found: list[Finding]) -> None:

@@ -71,6 +71,8 @@ def _elevation(value: Any) -> Any:
 class Environment(Model):
     """One instance, and what differs there."""
 
+    extends: str | None = Field(None, description="A file to merge under this one, relative to it.")
+    renamed_from: Name | None = Field(None, description="The name that this environment had before a rename.")
     instance: Instance = Field(description="The instance's name or URL, or `sandbox` for the embedded one.")
     auth: Annotated[
         Annotated[BasicSignIn | OAuthSignIn | KeySignIn | TokenSignIn, Field(discriminator="type")] | None,

@@ -1,8 +1,9 @@
 """Find a manifest directory's files, and merge their documents by section."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from a2a_iac.findings import Finding, Refusal, did_you_mean, error
@@ -31,23 +32,26 @@ def shown(path: Path) -> str:
 def environment_files(root: Path) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for path in sorted(root.glob("environments/*")):
-        if _is_yaml(path.name) and files.setdefault(path.stem, path) != path:
+        if is_yaml(path.name) and files.setdefault(path.stem, path) != path:
             raise Refusal(repeated(path.stem, shown(files[path.stem]), f"{shown(path)}:1:1"))
     return files
 
 
-def read_manifests(root: Path) -> Source:
+def read_manifests(root: Path, bases: Collection[Path] = ()) -> Source:
+    """`bases` are the real paths of files that environments extend, which are no manifests."""
     found: list[Finding] = []
-    documents, whole = _documents(_manifest_files(root), found)
+    documents, whole = _documents(_manifest_files(root, bases), found)
     top: dict[str, Node] = {}
     places: dict[str, str] = {}
-    sections: dict[str, tuple[dict[str, Node], dict[str, str]]] = {name: ({}, {}) for name in BY_SECTION}
+    sections: dict[str, tuple[dict[str, Node], dict[str, str]]] = {
+        name: ({}, {}) for name in (*BY_SECTION, "vars", "defaults")
+    }
     for name, place, node in _top_level(documents):
         if name in sections and isinstance(node.value, dict):
             entries, entry_places = sections[name]
             for key, entry in node.value.items():
                 if key in entries:
-                    address = f"{BY_SECTION[name].name}.{key}"
+                    address = f"{BY_SECTION[name].name}.{key}" if name in BY_SECTION else ""
                     found.append(repeated(key, entry_places[key], node.key_places[key], address))
                 else:
                     entries[key], entry_places[key] = entry, node.key_places[key]
@@ -70,7 +74,7 @@ def read_manifests(root: Path) -> Source:
     return Source(mapping(top, start, places), tuple(found), whole)
 
 
-def read_environment(path: Path) -> Source:
+def read_file(path: Path) -> Source:
     found: list[Finding] = []
     documents, whole = _documents([path], found)
     top: dict[str, Node] = {}
@@ -101,12 +105,20 @@ def _unknown_section(name: str, place: str) -> Finding:
     return error("manifest", f'unknown section "{name}".', hint, place=place)
 
 
-def _is_yaml(name: str) -> bool:
+def is_yaml(name: str) -> bool:
     # Editors and macOS leave dot-files with the same ending beside the real ones.
     return name.lower().endswith((".yaml", ".yml")) and not name.startswith(".")
 
 
-def _manifest_files(root: Path) -> Iterator[Path]:
+def _manifest_files(root: Path, bases: Collection[Path]) -> Iterator[Path]:
+    for path in walk(root, skip=root / "environments"):
+        if is_yaml(path.name) and not (bases and path.resolve() in bases):
+            yield path
+
+
+def walk(root: Path, skip: Path | None = None) -> Iterator[Path]:
+    """Every file, but for those whose name or folder starts with a dot."""
+
     # A folder that is skipped silently would read as a wish to delete its agents.
     def refuse(problem: OSError) -> None:
         raise Refusal(_unreadable(Path(problem.filename), problem))
@@ -119,15 +131,16 @@ def _manifest_files(root: Path) -> Iterator[Path]:
             folders.clear()
             continue
         seen.add(real)
-        folders[:] = sorted(f for f in folders if f[0] != "." and (folder, f) != (root, "environments"))
-        yield from (folder / file for file in sorted(files) if _is_yaml(file))
+        folders[:] = sorted(f for f in folders if f[0] != "." and folder / f != skip)
+        yield from (folder / file for file in sorted(files) if file[0] != ".")
 
 
 def _documents(paths: Iterable[Path], found: list[Finding]) -> tuple[list[Node], bool]:
     documents, whole, size = [], True, 0
     for path in paths:
         try:
-            parsed = parse(_content(path), shown(path), found)
+            parsed, problems = _parsed(_content(path), shown(path))
+            found += problems
         except Refusal as refusal:
             found += refusal.findings
             parsed, whole = [], False
@@ -142,6 +155,16 @@ def _documents(paths: Iterable[Path], found: list[Finding]) -> tuple[list[Node],
                 found.append(error("manifest", "a file must be a map of keys.", hint, place=document.place))
                 whole = False
     return documents, whole
+
+
+@lru_cache(maxsize=4096)
+def _parsed(content: bytes, file: str) -> tuple[list[Node], list[Finding]]:
+    """One command may need a file several times: for the stack's name, its variables and its entries."""
+    found: list[Finding] = []
+    try:
+        return parse(content, file, found), found
+    except Refusal as refusal:
+        raise Refusal(*found, *refusal.findings) from None
 
 
 def _content(path: Path) -> bytes:

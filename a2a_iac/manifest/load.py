@@ -1,56 +1,84 @@
 """Load a manifest directory. Whatever is wrong with it is raised as one Refusal that holds every error."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from a2a_iac.findings import Finding, Refusal, did_you_mean, error, errors
-from a2a_iac.manifest.files import environment_files, read_environment, read_manifests, shown
+from a2a_iac.manifest.extends import EnvironmentFile, read_environment
+from a2a_iac.manifest.files import Source, environment_files, read_manifests, shown
 from a2a_iac.manifest.project import Project, Target
-from a2a_iac.manifest.resolve import resolve, resolve_environment, scope_of
+from a2a_iac.manifest.resolve import resolve, resolve_environment, resolve_stack, scope_of
+from a2a_iac.manifest.strays import stray_files
+from a2a_iac.manifest.typos import unused_variables
 
 
 def environment_names(root: Path) -> list[str]:
-    return sorted(environment_files(root))
+    return sorted(_read_environments(root))
 
 
 def stack_name(root: Path) -> str | None:
     """The stack as it is written, or None if the manifests declare none."""
     if not root.is_dir():
         return None
-    manifests = read_manifests(root)
+    manifests = _manifests(root, _read_environments(root))
     name = manifests.tree.text_at("stack")
     if name is None and not manifests.whole:
         raise _refusal(manifests.findings)
     return name
 
 
+def stack_in(root: Path, env: str, variables: Mapping[str, str] = {}) -> str | None:
+    """The stack's name in one environment, whatever else is wrong. None if the manifests declare none."""
+    files = _environments(root)
+    name, manifests = _chosen(root, files, env), _manifests(root, files)
+    scope, found = scope_of(name, [manifests, files[name]], variables), list[Finding]()
+    stack = resolve_stack(manifests, files[name], scope, found)
+    if not stack and stack_name(root) is not None:
+        raise _refusal(found)
+    return stack or None
+
+
 def load_target(root: Path, env: str | None, variables: Mapping[str, str] = {}) -> Target:
-    """One environment, without reading the manifests."""
+    """One environment. The manifests are read only for variables, and may be broken or missing."""
     files = _environments(root)
     name = _chosen(root, files, env)
-    file = read_environment(files[name])
+    file, sources = files[name], list[Source]()
     found = list(file.findings)
-    environment = resolve_environment(file, scope_of(name, file, variables), found) if file.whole else None
+    if variables or file.tree.templated:
+        sources.append(_manifests(root, files))
+    # A pipeline gives the same variables to each of its commands, so one that any file names will do.
+    if all(source.whole for source in (*sources, *files.values())):
+        found += unused_variables(variables, [source.tree for source in (*sources, *files.values())])
+    scope = scope_of(name, [*sources, file], variables)
+    environment = resolve_environment(file, scope, found) if file.whole else None
     if found or environment is None:
         raise _refusal(found)
     return Target(root, name, environment)
 
 
-def load_project(root: Path, env: str | None, variables: Mapping[str, str] = {}) -> Project:
-    return load_projects(root, _chosen(root, _environments(root), env), variables)[0]
+def load_project(
+    root: Path, env: str | None, variables: Mapping[str, str] = {}, beside: str | None = None
+) -> Project:
+    """`beside` is the other environment of a command that reads two. A variable may be meant for that one."""
+    return load_projects(root, _chosen(root, _environments(root), env), variables, beside)[0]
 
 
-def load_projects(root: Path, env: str | None, variables: Mapping[str, str] = {}) -> list[Project]:
+def load_projects(
+    root: Path, env: str | None, variables: Mapping[str, str] = {}, beside: str | None = None
+) -> list[Project]:
     """Every environment, unless one is named."""
     files = _environments(root)
     names = sorted(files) if env is None else [_chosen(root, files, env)]
-    manifests = read_manifests(root)
-    found = list(manifests.findings)
+    manifests = _manifests(root, files)
+    found = [*manifests.findings, *_strays(root, files, names)]
+    read = [manifests, *(file for name, file in files.items() if name in (*names, beside))]
+    if all(source.whole for source in read):
+        found += unused_variables(variables, [source.tree for source in read])
     projects = []
     held: dict[Finding, list[str]] = {}
     for name in names:
-        file = read_environment(files[name])
+        file = files[name]
         found += file.findings
         if not file.whole:
             continue
@@ -67,25 +95,77 @@ def load_projects(root: Path, env: str | None, variables: Mapping[str, str] = {}
         if finding.place not in unparsed:
             only = f"{finding.message.removesuffix('.')} (in {', '.join(where)})."
             found.append(finding if len(where) == len(projects) else replace(finding, message=only))
-    if found:
+    if found := found or list(_twins(projects, manifests, files)):
         raise _refusal(found)
     return projects
 
 
-def _environments(root: Path) -> dict[str, Path]:
+def _twins(
+    projects: Iterable[Project], manifests: Source, files: Mapping[str, EnvironmentFile]
+) -> Iterator[Finding]:
+    """Two environments that mean the same records would undo each other's protection and policy."""
+    others = {}
+    for name, file in files.items():
+        # Without --var, which is given for the environment that is being run.
+        scope = scope_of(name, [manifests, file], {})
+        if environment := resolve_environment(file, scope, []):
+            others[name] = environment, resolve_stack(manifests, file, scope, [])
+    for project in projects:
+        target = project.target
+        for name, (environment, stack) in others.items():
+            same = stack == project.name and Target(target.root, name, environment).site == target.site
+            if same and name != target.name:
+                message = f"{target.name} has the same instance and stack as {name}."
+                hint = "Correct `instance`. To share one, give each its own `overrides: {stack: NAME}`."
+                yield error(
+                    "manifest", message, hint, place=files[target.name].tree.children["instance"].place
+                )
+
+
+def _read_environments(root: Path) -> dict[str, EnvironmentFile]:
+    """A file that has no instance, and that another extends, is no environment itself."""
+    paths = environment_files(root)
+    files = {name: read_environment(root, path) for name, path in paths.items()}
+    bases = _bases(files)
+    return {
+        name: file
+        for name, file in files.items()
+        if "instance" in file.tree.children or not file.whole or paths[name].resolve() not in bases
+    }
+
+
+def _bases(files: Mapping[str, EnvironmentFile]) -> set[Path]:
+    return {base for file in files.values() for base in file.bases}
+
+
+def _manifests(root: Path, files: Mapping[str, EnvironmentFile]) -> Source:
+    return read_manifests(root, _bases(files))
+
+
+def _strays(root: Path, files: Mapping[str, EnvironmentFile], names: list[str]) -> Iterable[Finding]:
+    paths = environment_files(root)
+    accounted = {
+        paths[name].resolve()
+        for name, file in files.items()
+        if name in names or "instance" in file.tree.children or not file.whole
+    }
+    return stray_files(root, accounted | _bases(files))
+
+
+def _environments(root: Path) -> dict[str, EnvironmentFile]:
     if not root.is_dir():
         hint = "Run `a2a-iac init` to start one, or point to yours with -f DIR."
         if root.exists():
             hint = "Give -f the directory that holds the manifests, not a file."
         raise Refusal(error("manifest", f"there is no manifest directory {shown(root)}.", hint))
-    files = environment_files(root)
+    files = _read_environments(root)
     if not files:
         hint = "Add NAME.yaml there, with `instance: sandbox` to start, or run `a2a-iac init`."
         raise Refusal(error("manifest", f"there is no environment in {shown(root / 'environments')}.", hint))
     return files
 
 
-def _chosen(root: Path, files: Mapping[str, Path], env: str | None) -> str:
+def _chosen(root: Path, files: Mapping[str, EnvironmentFile], env: str | None) -> str:
     if env in files:
         return str(env)
     if env is None and len(files) == 1:

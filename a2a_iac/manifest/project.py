@@ -1,5 +1,6 @@
 """What loading gives the rest of the program."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,6 +27,13 @@ class Target:
     def local(self) -> bool:
         """Whether plain HTTP and local addresses are acceptable."""
         return self.environment.instance == "sandbox" or is_loopback(self.environment.instance)
+
+    @property
+    def site(self) -> str:
+        """Equal for two environments that mean one instance."""
+        if self.environment.instance != "sandbox":
+            return self.environment.instance
+        return os.path.realpath(self.root / (self.environment.data or f".a2a-iac/{self.name}.db"))
 
     def forbids(self, finding: Finding) -> bool:
         return finding.code in self.environment.policy.forbid

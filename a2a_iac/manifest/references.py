@@ -4,13 +4,11 @@ This reads nodes, not models: an entry that is absent here need not be valid her
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from difflib import get_close_matches
 
 from a2a_iac.addresses import key_of, kind_of
 from a2a_iac.findings import Finding, did_you_mean, error
-from a2a_iac.kinds import INLINE, KINDS, SECTIONS
+from a2a_iac.kinds import SECTIONS
 from a2a_iac.kit.markers import Link, fields_with
-from a2a_iac.manifest import limits
 from a2a_iac.manifest.compose import Draft
 
 References = Mapping[str, Mapping[str, str]]
@@ -82,37 +80,3 @@ def check_references(draft: Draft, refers: References, left_out: set[str], found
                 if "," in key:
                     hint = f"Write a list: [{key}]."
                 found.append(error("manifest", f'no {kind} "{key}".', hint, address, place))
-
-
-def misspelt_overrides(draft: Draft, refers: References, found: list[Finding]) -> set[str]:
-    """A misspelt key would declare a new entry, and leave the one meant with another instance's values."""
-    misspelt = set()
-    for address in sorted(draft.added - users(refers).keys()):
-        kind, key = kind_of(address), key_of(address)
-        section, node = SECTIONS[kind], draft.nodes[address]
-        if section.fixed_keys:
-            continue
-        required = [name for name, info in section.spec.model_fields.items() if info.is_required()]
-        missing = [name for name in required if name not in node.children]
-        declared = (other for other in draft.keys(kind) if f"{kind}.{other}" not in draft.added)
-        similar = get_close_matches(key, declared, 1, 0.75) if len(found) < limits.SUGGESTIONS else []
-        if missing and isinstance(node.value, dict):
-            cause = f"a new one needs {', '.join(missing)}"
-        elif kind not in KINDS or (kind in INLINE and not required):
-            cause = "nothing uses a new one"
-        elif similar:
-            cause = "a new one with so similar a key belongs in the manifests"
-        else:
-            continue
-        hint = draft.suggest(address, "Declare it in the manifests.", found)
-        found.append(
-            error(
-                "manifest",
-                f'no {kind} "{key}" to override, and {cause}.',
-                hint,
-                address,
-                draft.places[address],
-            )
-        )
-        misspelt.add(address)
-    return misspelt

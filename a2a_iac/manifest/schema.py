@@ -28,18 +28,30 @@ def json_schema(environment: bool = False) -> Schema:
     definitions["Secret"] |= {"minProperties": 1}
     definitions["Flag"] = {"anyOf": [{"type": "boolean"}, _spellings(BOOLEANS)]}
     definitions["Code"] = {"anyOf": [{"enum": list(CODES)}, _spellings(CODES)]}
+    # A file that extends another, or is extended, need not be whole. Nor need an entry that has defaults.
+    del schema["required"]
+    for each in SECTIONS.values():
+        definitions.get(each.spec.__name__, {}).pop("required", None)
     if environment:
         partial = {"type": ["object", "string", "null"]}
         schema["properties"]["overrides"]["anyOf"][0] = {
             "type": "object",
             "properties": {
                 name: partial | {"description": Stack.model_fields[name].description}
-                for name in (*BY_SECTION, "stack")
+                for name in (*BY_SECTION, "stack", "defaults")
             },
             "additionalProperties": False,
         }
     else:
-        del schema["required"]
+        schema["properties"]["defaults"]["anyOf"][0] = {
+            "type": "object",
+            "properties": {
+                name: {"anyOf": [{"$ref": _REF + each.spec.__name__}, _NULL]}
+                for name, each in BY_SECTION.items()
+                if not each.fixed_keys
+            },
+            "additionalProperties": False,
+        }
         for section in (each.section for each in SECTIONS.values() if not each.fixed_keys):
             schema["properties"][section]["anyOf"][0]["propertyNames"] = {"pattern": f"^{KEY.pattern}$"}
     return schema | {

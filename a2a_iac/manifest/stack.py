@@ -25,7 +25,14 @@ def _field(section: Section[Any]) -> Any:
     return dict[str, section.spec], Field({}, description=section.about)  # type: ignore[name-defined]
 
 
-Stack = create_model("Stack", __base__=Header, **{name: _field(each) for name, each in BY_SECTION.items()})
+class Shared(Header):
+    vars: dict[str, Any] = Field({}, description="Variables for templates. An environment's and --var win.")
+    defaults: dict[str, Any] = Field(
+        {}, description="By section, the keys to merge under each of its entries."
+    )
+
+
+Stack = create_model("Stack", __base__=Shared, **{name: _field(each) for name, each in BY_SECTION.items()})
 
 
 def section_for(word: str) -> str:

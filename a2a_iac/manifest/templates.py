@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from jinja2 import Template, TemplateSyntaxError, Undefined, UndefinedError, nodes
+from jinja2 import Environment, Template, TemplateSyntaxError, Undefined, UndefinedError, nodes
 from jinja2.visitor import NodeTransformer
 
 from a2a_iac.findings import Refusal, did_you_mean, error
@@ -106,6 +106,15 @@ class Evaluator:
         if result is not value:  # A variable that is only handed on adds nothing.
             check_growth(result.size - limits.VALUE_SIZE, source)
         return result
+
+
+def names_in(source: str) -> set[str]:
+    """The variables that a template names; none if it is not valid, which is reported where it is used."""
+    try:
+        with _syntax_errors():
+            return {found.name for found in Environment().parse(source).find_all(nodes.Name)}
+    except Mistake:
+        return set()
 
 
 class _Rewriter(NodeTransformer):

@@ -1,6 +1,6 @@
 """Render each scalar with an environment's variables. Jinja2 is loaded when the first template is met."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,22 @@ from a2a_iac.manifest.parse import too_large
 from a2a_iac.urls import SANDBOX_URL
 
 if TYPE_CHECKING:
-    from a2a_iac.manifest.templates import Evaluator
+    from a2a_iac.manifest.templates import Evaluator, Part
+
+_KEY = "key"
+
+
+def is_named(name: str, nodes: Iterable[Node]) -> bool:
+    """Whether any template names the variable, even in a branch that is not taken."""
+    from a2a_iac.manifest.templates import names_in
+
+    for node in (node for node in nodes if node.templated):
+        if isinstance(node.value, str):
+            if name in node.value and name in names_in(node.value):
+                return True
+        elif is_named(name, node.value if isinstance(node.value, list) else node.children.values()):
+            return True
+    return False
 
 
 class Scope:
@@ -26,16 +41,29 @@ class Scope:
             **declared,
             **{name: text(value, "", plain=True) for name, value in given.items()},
         }
-        self._unused = set(given)
+        self.asked: set[str] = set()
+        """The variables that the templates rendered so far name, whether or not they are defined."""
+        self._key: str | None = None
+        self._key_reads = 0
+        """What reads `key`, even through a variable, holds for one entry only."""
+        self._for_key: dict[str, Node] = {}
+        self._parts: dict[str, list[Part]] = {}
         self._variables: dict[str, Node] = {}
         self._results: dict[str, Node | Mistake] = {}
         self._open: list[str] = []
         self._depth = 0
         self._size = 0
 
-    def unused(self) -> list[str]:
-        """The given variables that nothing rendered so far names, not even in a branch that is not taken."""
-        return sorted(self._unused)
+    def render_entry(self, node: Node, key: str) -> Node:
+        """A variable that the user called `key` keeps its meaning here."""
+        return self.render(node) if _KEY in self._declared else self.render_for(node, key)
+
+    def render_for(self, node: Node, key: str) -> Node:
+        self._key, self._for_key = key, {}
+        try:
+            return self.render(node)
+        finally:
+            self._key, self._for_key = None, {}
 
     def render(self, node: Node) -> Node:
         if not node.templated:
@@ -62,9 +90,11 @@ class Scope:
         return Evaluator(self._undefined)
 
     def _scalar(self, source: str, place: str) -> Node:
+        if source not in self._parts:
+            self._parts[source] = self._evaluator.split(source)
         parts = [
             self._result(part.source, place) if part.is_template else text(part.source, place)
-            for part in self._evaluator.split(source)
+            for part in self._parts[source]
         ]
         if len(parts) == 1:
             result = parts[0]
@@ -79,29 +109,43 @@ class Scope:
 
     def _result(self, source: str, place: str) -> Node:
         """Agents tend to share their expressions and differ in the text around them, so this is cached."""
-        if source not in self._results:
+        result = self._results.get(source)
+        if result is None:
+            reads = self._key_reads
             try:
-                self._results[source] = self._evaluator.evaluate(source, self._variable, place)
+                result = self._evaluator.evaluate(source, self._variable, place)
             except Mistake as mistake:
-                self._results[source] = mistake
-        result = self._results[source]
+                result = mistake
+            if reads == self._key_reads:
+                self._results[source] = result
         if isinstance(result, Mistake):
             raise Mistake(result.message, result.hint)
         return result
 
     def _variable(self, name: str) -> Node | None:
+        if name == _KEY:
+            self._key_reads += 1
+            if self._key is not None:
+                return text(self._key, "")
+        self.asked.add(name)
         if name not in self._declared:
             return None
-        self._unused.discard(name)
-        if name not in self._variables:
-            if name in self._open:
-                raise Mistake(f'variable "{name}" is defined by itself.', "Give it a value of its own.")
-            if self._depth > limits.NESTING:
-                raise Mistake(f"variables are nested more than {limits.NESTING} deep.", "Shorten the chain.")
-            self._open.append(name)
-            self._variables[name] = self.render(self._declared[name])
-            self._open.pop()
-        return usable(self._variables[name])
+        if name in self._variables:
+            return usable(self._variables[name])
+        if name in self._for_key:
+            self._key_reads += 1
+            return usable(self._for_key[name])
+        if name in self._open:
+            raise Mistake(f'variable "{name}" is defined by itself.', "Give it a value of its own.")
+        if self._depth > limits.NESTING:
+            raise Mistake(f"variables are nested more than {limits.NESTING} deep.", "Shorten the chain.")
+        reads = self._key_reads
+        self._open.append(name)
+        node = self.render(self._declared[name])
+        self._open.pop()
+        kept = self._variables if reads == self._key_reads else self._for_key
+        kept[name] = node
+        return usable(node)
 
     def _undefined(self, name: str) -> Mistake:
         hint = f"Set it under `vars` in the environment's file, or pass --var {name}=VALUE."

@@ -36,7 +36,7 @@ def test_the_sample_is_valid(sample):
         ),
         (MANIFEST, "aliases: {a: {auth: {type: API-KEY, key: {keep: 'yes'}}, ignore: transport}}", True),
         (MANIFEST, "aliases: {a: {auth: {type: api_key, key: literal}}}", False),
-        (MANIFEST, "agents: {a: {provider: p, alias: a}}", False),
+        (MANIFEST, "agents: {a: {provider: p, alias: a}}", True),
         (MANIFEST, "acls: {a: {access: everyone}}", False),
         (MANIFEST, "acls: {a: {ignore: [nope]}}", False),
         (MANIFEST, "acls: {a b: {}}", False),
@@ -48,7 +48,7 @@ def test_the_sample_is_valid(sample):
         ),
         (ENVIRONMENT, "instance: a\nauth: {type: Basic, username: u, password: {env: P}}", True),
         (ENVIRONMENT, "instance: a\noverrides: {agent: {}}", False),
-        (ENVIRONMENT, "vars: {}", False),
+        (ENVIRONMENT, "defaults: {agents: {acll: a}}", False),
     ],
 )
 def test_forms(validator, text, valid):

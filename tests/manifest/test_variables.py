@@ -157,10 +157,3 @@ def test_expressions_that_differ_only_in_their_variable_or_surroundings_are_comp
     for n in range(50):
         assert render(scope, f"{{{{ env }}}}/{n}/{{{{ host{n} }}}}") == f"dev/{n}/h{n}"
     assert len(compiled) == 1
-
-
-def test_given_variables_that_nothing_names_are_known():
-    declared = {"url": text("{{ host }}", "", templated=True)}
-    scope = Scope("dev", declared, dict.fromkeys(["host", "spare", "typo"], "a"))
-    assert render(scope, "{{ url if env == 'dev' else spare }}") == "a"
-    assert scope.unused() == ["typo"]
