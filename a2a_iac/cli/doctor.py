@@ -5,8 +5,6 @@ from typer import Option
 from a2a_iac.cli import options as o
 from a2a_iac.cli.output import reporting
 
-_COLOURS = {"ok": None, "warning": "yellow", "error": "red"}
-
 
 def doctor(
     write_test: Annotated[
@@ -21,11 +19,9 @@ def doctor(
     verbose: o.Verbose = False,
 ) -> None:
     """Check an instance: sign-in, rights, release, and each table and column that a2a-iac relies on."""
+    from a2a_iac.report.doctor import doctor_lines
+
     with reporting(as_json, verbose) as out, out.connect(manifests, env, var) as stack:
         checks = out.result(stack.doctor(write_test=write_test, ask=not yes)).checks
-        out.lines(
-            (f"  {check.result:<8}{check.name}: {check.detail}", _COLOURS[check.result]) for check in checks
-        )
-        counts = {result: sum(check.result == result for check in checks) for result in _COLOURS}
-        out.line(f"Checks: {', '.join(f'{count} {result}' for result, count in counts.items())}.")
-        out.code = 1 if counts["error"] else 0
+        out.lines(doctor_lines(checks, verbose=verbose))
+        out.code = 1 if any(check.result == "error" for check in checks) else 0

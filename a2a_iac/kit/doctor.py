@@ -18,6 +18,7 @@ from a2a_iac.servicenow.writing import Write
 Result = Literal["ok", "warning", "error"]
 Answers = Iterator[tuple[str, bool | str]]
 """Questions about the platform, each with what a write showed."""
+STOCK_RECORDS, WRITE_TEST = "stock records", "write test"
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Check:
     name: str
     result: Result
     detail: str
+    cure: str = ""
+    topic: str = ""
+    follows_from: str = ""
+    """The name of the failed check that explains why this one fails."""
 
 
 def stock_checks(live: Snapshot, rows: Iterable[Row], missing: Result = "error") -> Iterator[Check]:
@@ -34,9 +39,11 @@ def stock_checks(live: Snapshot, rows: Iterable[Row], missing: Result = "error")
         named = live.first(row.table, row.key[0], name_of(row))
         by_id = live.get(row.table, row.source.fallback)
         if named or by_id:
-            yield Check(row.source.label, "ok", "found by name" if named else "found by its usual sys_id")
+            detail = "found by name" if named else "found by its usual sys_id"
+            yield Check(row.source.label, "ok", detail, topic=STOCK_RECORDS)
         else:
-            yield Check(row.source.label, missing, "not found")
+            cure = "Repair the Now Assist AI Agents application, and check that this account can read it."
+            yield Check(row.source.label, missing, "not found", cure, STOCK_RECORDS)
 
 
 @dataclass

@@ -1,22 +1,26 @@
 """The checks that write nothing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from a2a_iac.commands.doctor.tables import NO_TABLE, table_checks
 from a2a_iac.commands.doctor.write_test import write_test
 from a2a_iac.commands.instance import Instance
 from a2a_iac.engine.read.snapshot import Snapshot
-from a2a_iac.engine.tables import Table
 from a2a_iac.findings import Refusal
 from a2a_iac.kinds import KINDS, tables
-from a2a_iac.kit.doctor import Check, Result
-from a2a_iac.servicenow.client import PREFERENCES, Client
+from a2a_iac.kit.doctor import WRITE_TEST, Check
+from a2a_iac.servicenow.client import Client
 from a2a_iac.servicenow.dictionary import Dictionary
 from a2a_iac.servicenow.queries import Query
+from a2a_iac.servicenow.writing import SCRIPT_WRITER
 
 _ROLES = ("admin", "sn_aia.admin")
+_GRANT_ADMIN = f"Give the account the roles {' and '.join(_ROLES)}."
+_APPLICATION = "sn_aia"
+_INSTALL = "Install Now Assist AI Agents 6.0 or later."
 
 
 @dataclass(frozen=True)
@@ -32,123 +36,144 @@ class Diagnosis:
 
 
 def diagnose(instance: Instance) -> Diagnosis:
-    found = Diagnosis(list(_examine(instance)), {})
+    found = Diagnosis(_examine(instance), {})
     return replace(found, schema=_schema(instance.dictionary)) if found.passed("sign-in") else found
 
 
 def with_write_test(instance: Instance, found: Diagnosis) -> Diagnosis:
-    return replace(found, checks=[*found.checks, *write_test(instance, elevated=found.passed("elevation"))])
+    tried = write_test(instance, elevated=found.passed("elevation"))
+    return replace(found, checks=[*found.checks, *_about(WRITE_TEST, tried)])
 
 
-def _examine(instance: Instance) -> Iterator[Check]:
-    client = instance.client
+def _about(topic: str, checks: Iterable[Check]) -> list[Check]:
+    return [replace(check, topic=check.topic or topic) for check in checks]
+
+
+def _refused(name: str, refusal: Refusal, client: Client) -> Check:
+    finding = refusal.findings[0]
+    return Check(name, "error", finding.message.replace(client.url, "the instance"), finding.hint)
+
+
+def _examine(instance: Instance) -> list[Check]:
+    client, auth = instance.client, instance.target.environment.auth
+    try:
+        release = list(_release(client))
+    except Refusal as refusal:
+        return _about("connection", [_network(), _refused("sign-in", refusal, client)])
+    signed_in = Check("sign-in", "ok", auth.type if auth else "embedded sandbox")
+    checks = [
+        *_about("connection", [_network(), signed_in, _batch(client)]),
+        *_about("account", [*_roles(client), _elevation(instance)]),
+        *_about("release", release),
+    ]
+    try:
+        checks += _about("tables", table_checks(client, instance.dictionary))
+        live = Snapshot(client, tables(instance.dictionary), "")
+        checks += live.settle(
+            lambda: [check for kind in KINDS.values() for check in _about(kind.section, kind.doctor(live))]
+        )
+    except Refusal as refusal:
+        checks += _about("tables", [_refused("reading", refusal, client)])
+    return _with_root_cause(checks)
+
+
+def _with_root_cause(checks: list[Check]) -> list[Check]:
+    """An account without rights, or an instance without the application, fails dozens of checks at once."""
+    found = [check for check in checks if check.topic == "tables"]
+    if sum(check.detail.startswith("HTTP 403") for check in found) > len(found) / 2:
+        root = Check("roles", "error", "the account is refused most tables", _GRANT_ADMIN, "account")
+    elif any(check.name.startswith(_APPLICATION) for check in found) and all(
+        check.detail == NO_TABLE for check in found if check.name.startswith(_APPLICATION)
+    ):
+        root = Check("plugin", "error", "Now Assist AI Agents is not installed", _INSTALL, "release")
+    else:
+        return checks
+    explained = []
+    for check in checks:
+        independent = check.topic == "connection" or check.name == "elevation"
+        if check.name == root.name:
+            explained.append(root)
+        elif check.result == "ok" or independent or (root.name == "plugin" and check.topic == "account"):
+            explained.append(check)
+        else:
+            explained.append(replace(check, follows_from=root.name))
+    return explained
+
+
+def _network() -> Check:
     names = [
         name
         for name in ("HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE")
         if os.environ.get(name) or os.environ.get(name.lower())
     ]
-    yield Check("network", "ok", f"using {', '.join(names)}" if names else "no proxy, default certificates")
-    try:
-        release = list(_release(client))
-    except Refusal as refusal:
-        yield Check("sign-in", "error", str(refusal).replace(client.url, "the instance"))
-        return
-    auth = instance.target.environment.auth
-    yield Check("sign-in", "ok", auth.type if auth else "embedded sandbox")
-    yield from release
-    yield Check(
-        "batch",
-        "ok" if client.wire.batching else "warning",
-        "available" if client.wire.batching else "off: every call goes alone, which is slower",
-    )
-    yield _roles(client)
-    yield _elevation(instance)
-    live = Snapshot(client, tables(instance.dictionary), "")
-    yield from live.settle(lambda: [check for kind in KINDS.values() for check in kind.doctor(live)])
-    yield from _tables(client, instance.dictionary)
+    return Check("network", "ok", f"using {', '.join(names)}" if names else "no proxy, default certificates")
+
+
+def _batch(client: Client) -> Check:
+    if client.wire.batching:
+        return Check("batch", "ok", "available")
+    cure = "Let this account use /api/now/v1/batch."
+    return Check("batch", "warning", "off: every call goes alone, which is slower", cure)
 
 
 def _release(client: Client) -> Iterator[Check]:
     builds, apps, scopes = client.read(
         [
             Query("sys_properties", "name", ("glide.war", "glide.buildtag"), ("value",)),
-            Query("sys_store_app", "scope", ("sn_aia",), ("version",)),
-            Query("sys_scope", "scope", ("sn_aia",), ("version",)),
+            Query("sys_store_app", "scope", (_APPLICATION,), ("version",)),
+            Query("sys_scope", "scope", (_APPLICATION,), ("version",)),
         ]
     )
-    build = next((record["value"] for record in builds.records if record.get("value")), "")
-    yield Check(
-        "release", "ok" if build else "warning", build or "not readable; Zurich patch 4 or later is needed"
-    )
+    if build := next((record["value"] for record in builds.records if record.get("value")), ""):
+        yield Check("release", "ok", build)
+    else:
+        yield Check("release", "warning", "not readable", "Check that it is Zurich patch 4 or later.")
     version = next(
         (record["version"] for record in (*apps.records, *scopes.records) if record.get("version")), ""
     )
     major = version.partition(".")[0]
-    result: Result = "warning" if not major.isdecimal() else "ok" if int(major) >= 6 else "error"
-    yield Check(
-        "plugin",
-        result,
-        f"sn_aia {version or 'not readable'}" + ("" if result == "ok" else "; 6.0 or later is needed"),
-    )
+    if not major.isdecimal():
+        yield Check("plugin", "warning", f"{_APPLICATION} {version or 'not readable'}", _INSTALL)
+    elif int(major) < 6:
+        yield Check("plugin", "error", f"{_APPLICATION} {version} is too old", _INSTALL)
+    else:
+        yield Check("plugin", "ok", f"{_APPLICATION} {version}")
 
 
-def _roles(client: Client) -> Check:
+def _roles(client: Client) -> Iterator[Check]:
     user = client.user().get("user_sys_id", "")
     held, known = client.read(
         [
             Query("sys_user_has_role", "user", (user,) if user else (), ("role",)),
-            Query("sys_user_role", "name", _ROLES, ()),
+            Query("sys_user_role", "name", (*_ROLES, SCRIPT_WRITER), ()),
         ]
     )
-    if not user or not (held.records and known.records):
-        return Check("roles", "warning", "not readable; the account needs admin")
-    roles = sorted(
-        role["name"]
-        for role in known.records
-        if any(link.get("role") == role["sys_id"] for link in held.records)
-    )
-    return (
-        Check("roles", "ok", ", ".join(roles))
-        if "admin" in roles
-        else Check("roles", "warning", "no admin role, which creating an alias needs")
-    )
+    if not (held.records and known.records):
+        yield Check("roles", "warning", "not readable", _GRANT_ADMIN)
+        return
+    ids = {link.get("role") for link in held.records}
+    holds = {role["name"]: role["sys_id"] in ids for role in known.records}
+    if holds.get("admin"):
+        yield Check("roles", "ok", ", ".join(role for role in _ROLES if holds.get(role)))
+    else:
+        yield Check("roles", "warning", "no admin role, which creating an alias needs", _GRANT_ADMIN)
+    # Earlier releases have no such role, and let every admin write scripts.
+    if holds.get(SCRIPT_WRITER, True):
+        yield Check("scripts", "ok", "writable")
+    else:
+        cure = f"Give the account the role {SCRIPT_WRITER}, which admin does not include."
+        yield Check("scripts", "warning", "not writable, so a new agent keeps its script template", cure)
 
 
 def _elevation(instance: Instance) -> Check:
     if not instance.can_elevate:
-        return Check("elevation", "warning", "not configured: ACLs go through an update set")
+        cure = "Add `elevation` to the environment, unless an admin is to import them."
+        return Check("elevation", "warning", "not configured: ACLs go through an update set", cure)
     try:
         instance.elevate()
     except Refusal as refusal:
-        return Check("elevation", "error", str(refusal))
-    return Check("elevation", "ok", "security_admin can be elevated")
-
-
-def _tables(client: Client, dictionary: Dictionary) -> Iterator[Check]:
-    yield Check("dictionary", "warning" if dictionary.gap else "ok", dictionary.gap or "readable")
-    known = tables(dictionary)
-    essential = {PREFERENCES}.union(*(known.kinds[name] for name, kind in KINDS.items() if kind.essential))
-    checked = [*known.values(), Table(PREFERENCES)]
-    answers = client.read([Query(table.name, "sys_id", ("0" * 32,), ("sys_id",)) for table in checked])
-    for table, answer in zip(checked, answers, strict=True):
-        columns = table.columns
-        missing = [column for column in columns if dictionary.lacks(table.name, column)]
-        needed = not table.optional and table.name in essential
-        if answer.gap:
-            yield Check(
-                table.name,
-                "error" if needed else "warning",
-                "no such table" if answer.no_table else answer.gap,
-            )
-        elif missing:
-            fatal = needed and not set(missing) <= set(table.weak)
-            yield Check(table.name, "error" if fatal else "warning", f"no column {', '.join(missing)}")
-        else:
-            yield Check(
-                table.name,
-                "ok",
-                "readable" + (f", {len(columns)} columns found" if table.name in dictionary.tables else ""),
-            )
+        return _refused("elevation", refusal, instance.client)
+    return Check("elevation", "ok", "works")
 
 
 def _schema(dictionary: Dictionary) -> dict[str, dict[str, object]]:

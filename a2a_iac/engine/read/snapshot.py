@@ -65,6 +65,9 @@ class Snapshot:
     def fields(self, table: str) -> tuple[str, ...]:
         return tuple(sorted(self._fields[table]))
 
+    def own_rows(self, table: str) -> Query:
+        return Query(table, "sys_id", (self.prefix,), self.fields(table), prefix=True)
+
     def get(self, table: str, sys_id: str | None) -> Record | None:
         record = self._records[table].get(sys_id or "")
         if record is None and sys_id and not self._listed_by_prefix(table, sys_id):
@@ -210,7 +213,7 @@ class Snapshot:
         for (table, column), values in self._asked.items():
             if table in stale and values:
                 wanted[table, column] |= values
-        queries = [Query(table, "sys_id", (self.prefix,), self.fields(table), prefix=True) for table in swept]
+        queries = [self.own_rows(table) for table in swept]
         queries += [
             Query(table, column, tuple(sorted(values)), self.fields(table))
             for (table, column), values in wanted.items()

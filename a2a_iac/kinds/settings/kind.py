@@ -45,7 +45,11 @@ def _doctor(live: Snapshot) -> Iterator[Check]:
     for key in CURRENT:
         value = current(live, key)
         shown = "not set" if value is None else str(value).lower()
-        yield Check(f"settings.{key}", "warning" if key == OUTBOUND and not value else "ok", shown)
+        if key == OUTBOUND and not value:
+            cure = f"External agents need it: add `settings: {{{key}: true}}` to the manifests."
+            yield Check(f"settings.{key}", "warning", shown, cure)
+        else:
+            yield Check(f"settings.{key}", "ok", shown)
 
 
 SETTINGS = Kind(
