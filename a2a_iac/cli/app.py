@@ -24,6 +24,7 @@ from a2a_iac.cli import (
     verify,
 )
 from a2a_iac.cli.output import Exit
+from a2a_iac.cli.streams import with_streams
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -87,8 +88,6 @@ def main() -> NoReturn:
     gc.set_threshold(100_000)
     # Without this, importing httpx also loads its own command line, and with it Rich and Pygments.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    code = run()
+    code = with_streams(run)
     gc.freeze()  # Spares the last collection, of all that is about to be freed anyway.
     sys.exit(code)

@@ -17,6 +17,7 @@ from a2a_iac.dialog import Dialog
 from a2a_iac.findings import Finding, Refusal, error, errors
 from a2a_iac.report import github
 from a2a_iac.report.text import inert
+from a2a_iac.urls import masked
 
 if TYPE_CHECKING:
     from a2a_iac.api import Outcome, Plan, Stack
@@ -154,9 +155,6 @@ def reporting(as_json: bool = False, verbose: bool = False) -> Iterator[Output]:
     except (KeyboardInterrupt, typer.Abort):
         out.note([error("interrupted", "interrupted.", "")])
     if as_json:
-        typer.echo(
-            json.dumps(
-                {"format": 1, **out.data, "findings": [asdict(finding) for finding in out.findings]}, indent=2
-            )
-        )
+        document = {"format": 1, **out.data, "findings": [asdict(finding) for finding in out.findings]}
+        typer.echo(masked(json.dumps(document, indent=2)))
     raise Exit(1 if errors(out.findings) else out.code)

@@ -4,6 +4,7 @@ from typer import Option, echo
 
 from a2a_iac.cli import options as o
 from a2a_iac.cli.output import reporting
+from a2a_iac.urls import masked
 
 
 def validate(
@@ -24,4 +25,4 @@ def validate(
             out.line(f"The manifests are valid for {', '.join(found.environments)}.", "green")
         elif not as_json:
             for name, resolved in found.environments.items():
-                echo(f"--- # {name}\n{dump(resolved)}", nl=False)
+                echo(f"--- # {name}\n{masked(dump(resolved))}", nl=False)

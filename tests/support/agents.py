@@ -15,6 +15,8 @@ class Agents(Loopback):
         self.dead = set()
         self.answers = {}  # by name, the `result` or `error` for message/send
         self.admits = {}  # by name, a test of a call's headers; a call that fails it gets 401
+        self.card_admits = {}  # the same, for its card
+        self.client_secret = ""  # the only one that /token accepts, if set
         self.seen = []  # (method, path, headers, body)
 
     def card_url(self, name):
@@ -45,7 +47,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.seen.append(("GET", self.path, self.headers, {}))
         name = self.path.split("/")[1]
-        if self.path.endswith("card.json"):
+        if name in self.server.card_admits and not self.server.card_admits[name](self.headers):
+            self._send(name, {}, 401)
+        elif self.path.partition("?")[0].endswith("card.json"):
             self._send(name, self.server.card(name))
         else:
             self._send(name, {}, 405)
@@ -55,6 +59,8 @@ class _Handler(BaseHTTPRequestHandler):
         name = self.path.split("/")[1]
         body = {"form": raw.decode()} if name == "token" else json.loads(raw)
         self.server.seen.append(("POST", self.path, self.headers, body))
+        if name == "token" and self.server.client_secret not in body["form"]:
+            return self._send(name, {"error": "invalid_client"}, 401)
         if name == "token":
             return self._send(name, {"access_token": "issued-token"})
         if name in self.server.admits and not self.server.admits[name](self.headers):

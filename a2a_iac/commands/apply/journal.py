@@ -11,6 +11,7 @@ from typing import Any
 
 from a2a_iac.report.document import Outcome, Plan
 from a2a_iac.servicenow.writing import Write
+from a2a_iac.urls import masked
 
 
 def operator() -> str:
@@ -57,7 +58,7 @@ class Journal(ExitStack):
 
     def note(self, event: str, **fields: Any) -> None:
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        self._file.write(json.dumps({"event": event, "time": time, **fields}) + "\n")
+        self._file.write(masked(json.dumps({"event": event, "time": time, **fields})) + "\n")
 
     def end(self, outcome: Outcome) -> None:
         names = ("done", "failed", "skipped", "unfinished", "switched_off")

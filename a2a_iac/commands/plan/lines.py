@@ -15,6 +15,7 @@ from a2a_iac.engine.state import State, Survey
 from a2a_iac.engine.tables import Switch
 from a2a_iac.kit.reading import Reading, words
 from a2a_iac.kit.spec import as_data
+from a2a_iac.urls import masked
 
 _SHORT = 20
 """Values up to this length, such as "true", can be equal in two columns by chance."""
@@ -27,11 +28,18 @@ def shown(text: str | None) -> str:
     return text if text == " ".join(text.split()) else json.dumps(text, ensure_ascii=False)
 
 
+def _from_to(before: str | None, after: str | None) -> str:
+    old, new = shown(before), shown(after)
+    if old != new and masked(old) == masked(new):
+        return f"{old} -> {new} (the masked value changes)"
+    return f"{old} -> {new}"
+
+
 def differences(old: Reading[Any], new: Reading[Any]) -> dict[str, list[str]]:
     """By label."""
     before, after = words(old), words(new)
     found = {
-        label: [f"{label}: {shown(before.get(label))} -> {shown(after.get(label))}"]
+        label: [f"{label}: {_from_to(before.get(label), after.get(label))}"]
         for label in after | before
         if before.get(label) != after.get(label)
     }
@@ -84,7 +92,7 @@ def of_columns(
         if (before, after) in told and len(after) > _SHORT:
             copies.append(name)
         else:
-            yield f"{name}: {shown(before)} -> {shown(after)}"
+            yield f"{name}: {_from_to(before, after)}"
     if copies:
         yield f"copied to: {', '.join(copies)}"
     yield from _of_tentative_columns(survey, state)

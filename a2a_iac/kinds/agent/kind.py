@@ -6,6 +6,7 @@ from a2a_iac.kinds.acl.tables import AUTHENTICATED
 from a2a_iac.kinds.agent import tables as t
 from a2a_iac.kinds.agent.discovery import discover
 from a2a_iac.kinds.agent.export import tidied
+from a2a_iac.kinds.agent.naming import effective_name_findings, name_findings
 from a2a_iac.kinds.agent.reading import admits, link_to, read
 from a2a_iac.kinds.agent.rows import rows
 from a2a_iac.kinds.agent.spec import Agent
@@ -24,11 +25,13 @@ from a2a_iac.kit.reading import Reading
 
 
 def _check(agent: Agent, manifests: Manifests) -> Iterator[Remark]:
+    yield from (Remark(finding, ("name",)) for finding in name_findings(agent.name or ""))
     if agent.mode == "async" and agent.callback is None:
         yield Remark(error("async-no-callback", "an async agent needs a callback.", ADD_CALLBACK), ("mode",))
 
 
 def _check_instance(build: Build[Agent]) -> Iterator[Finding]:
+    yield from effective_name_findings(build)
     if build.adopted("agent") and build.live("agent").get("agent_type") != "external":
         message = "the record of this name is one of the instance's own agents, and cannot be adopted."
         yield error("clash", message, "Choose another `name`, or list it under `exposed_agents`.")
