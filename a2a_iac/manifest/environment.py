@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from a2a_iac.kit.spec import Model, Secret
-from a2a_iac.kit.values import Instance, Mistake, Name, boolean, chosen, typed
+from a2a_iac.kit.values import Instance, Many, Mistake, Name, boolean, chosen, typed
 from a2a_iac.policy.spec import Policy
 
 
@@ -68,6 +68,12 @@ def _elevation(value: Any) -> Any:
     return False if boolean(value) is False or chosen(value, ["none"]) else Elevation.model_validate(value)
 
 
+def _version(value: Any) -> Any:
+    if str(value) not in ("0.3", "1.0"):
+        raise Mistake("must be 0.3 or 1.0.", 'Write a list, such as ["0.3", "1.0"].')
+    return str(value)
+
+
 class Environment(Model):
     """One instance, and what differs there."""
 
@@ -84,6 +90,9 @@ class Environment(Model):
     data: str | None = Field(
         None,
         description="The sandbox's data file, relative to the manifests. By default `.a2a-iac/<env>.db`.",
+    )
+    a2a_versions: Many[Annotated[Literal["0.3", "1.0"], BeforeValidator(_version)]] = Field(
+        ["0.3"], min_length=1, description="The versions of A2A that this instance can call."
     )
     vars: dict[str, Any] = Field({}, description="Variables for templates, besides `env` and `sandbox_url`.")
     overrides: dict[str, Any] = Field(

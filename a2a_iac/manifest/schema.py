@@ -113,6 +113,8 @@ def _forms(field: Schema) -> list[Schema]:
         case "string":
             # An editor reads `1.10` and `true` as a number and a boolean. The loader keeps their text.
             return [{"type": ["string", "number", "boolean"]}]
+        case "number":
+            return [{"type": "number"}, {"type": "string", "pattern": "^[0-9.]+$"}]
         case "array":
             return [{"type": "array", "items": _lenient(field["items"])}, *_forms(field["items"])]
     values = field["additionalProperties"]

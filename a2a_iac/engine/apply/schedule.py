@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from a2a_iac.engine.apply.steps import Phase, Step
 from a2a_iac.engine.plan.diff import differences
-from a2a_iac.engine.plan.gates import must_close, open_gates
+from a2a_iac.engine.plan.gates import abandoned, must_close, open_gates, waits_for_connections
 from a2a_iac.engine.plan.secret_changes import FIRST
 from a2a_iac.engine.rows import Borrowed, Row
 from a2a_iac.engine.state import Edit, State, Survey
@@ -36,8 +36,13 @@ def next_steps(survey: Survey, state: State, situation: Situation) -> list[Step]
         if not gate.is_open(row.values)
         or must_close(survey, state, row, gate, building=situation.needs_built)
     ]
+    closing += [
+        Step(Phase.CLOSE, "update", table.name, record["sys_id"], dict(table.gate.closed))
+        for table, record, _ in abandoned(survey, state)
+        if table.gate
+    ]
     steps = []
-    if situation.needs_built:
+    if situation.needs_built and not waits_for_connections(survey, state):
         steps = [*_edit_steps(survey, state, situation), *_surplus_steps(survey, state)]
     if closing:
         steps = closing + _safe_beside(survey, state, closing, steps)

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 from a2a_iac.engine.ids import part_of
 from a2a_iac.engine.ledger.entry import Entry
+from a2a_iac.engine.plan.secret_changes import destination_mark
+from a2a_iac.engine.plan.sharing import has_shared_guards
 from a2a_iac.engine.rows import Generated, Own
 from a2a_iac.engine.state import State, Survey
 
@@ -16,7 +18,7 @@ def as_it_stands(survey: Survey, stack: str, state: State) -> Entry | None:
         return None
     entry, root = old or Entry(stack, resource.address, resource.first_address), resource.root
     foreign_id = root is not None and root.id in survey.bound and survey.bound[root.id]["sys_id"] != root.id
-    secret_parts = {part_of(row.id) for row in resource.rows if row.secret}
+    secret_parts = {part_of(row.id) for row in resource.rows if row.secret or has_shared_guards(state, row)}
     return replace(
         entry,
         address=resource.address,
@@ -99,7 +101,12 @@ def after_apply(survey: Survey, stack: str, state: State) -> Entry | None:
     if entry is None:
         return None
     awaited = any(edit.action == "create" for edit in state.edits.values())
-    entry = replace(entry, pending="import" if awaited else "")
+    destinations = {
+        part_of(row.id): destination_mark(survey, row)
+        for row in state.resource.rows
+        if has_shared_guards(state, row) and row.id in survey.bound
+    }
+    entry = replace(entry, pending="import" if awaited else "", marks=entry.marks | destinations)
     if root and root.id in survey.bound and (entry != state.entry or not entry.born):
         return replace(entry, instance=survey.instance, born=survey.bound[root.id].get("sys_created_on", ""))
     return entry

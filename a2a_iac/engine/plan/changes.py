@@ -6,6 +6,7 @@ from typing import Literal
 
 from a2a_iac.engine.ledger.contents import after_apply
 from a2a_iac.engine.plan.deletions import lost_root
+from a2a_iac.engine.plan.gates import closings
 from a2a_iac.engine.state import Edit, State, Survey
 
 Action = Literal["create", "update", "replace", "delete"]
@@ -82,6 +83,8 @@ def _notes(survey: Survey, stack: str, state: State) -> Iterator[str]:
         if new.protect != bool(old and old.protect):
             before = f"{str(old.protect).lower()} -> " if old else ""
             notes.append(f"protect: {before}{str(new.protect).lower()}")
+    if not state.edits and any(closings(survey, state)):
+        notes.append("the credential that it shares is changing")
     if old != new and not notes and not state.all_edits():
         notes.append(
             "ledger entry brought up to date" if new else "ledger entry removed: no records are left"

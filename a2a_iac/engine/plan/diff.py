@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from a2a_iac.engine.plan.deletions import find_unwanted
+from a2a_iac.engine.plan.sharing import is_shared
 from a2a_iac.engine.read.binding import bind
 from a2a_iac.engine.rows import Borrowed, Goal, Resource, Row, Value
 from a2a_iac.engine.state import Edit, State, Survey
@@ -25,6 +26,7 @@ def scope(survey: Survey, goal: Goal) -> list[Resource]:
 def assess(survey: Survey, resources: Iterable[Resource]) -> None:
     """Bring the states of these resources up to date, reading whatever that takes."""
     waiting = list(resources)
+    prefixes = [resource.prefix for resource in waiting]
     columns: dict[str, set[str]] = defaultdict(set)
     for row in (row for resource in waiting for row in resource.rows):
         survey.rows[row.id] = row
@@ -43,6 +45,10 @@ def assess(survey: Survey, resources: Iterable[Resource]) -> None:
         waiting[:] = unsure
 
     survey.live.settle(attempt)
+    # Whether a shared secret is due depends on its users, which are assessed after it.
+    for state in (survey.states[prefix] for prefix in prefixes):
+        if is_shared(survey, state) and not state.resource.release:
+            _add_secrets(survey, state)
 
 
 def _state_of(survey: Survey, resource: Resource) -> State:
@@ -54,13 +60,17 @@ def _state_of(survey: Survey, resource: Resource) -> State:
     for row in resource.rows:
         if row.written and (edit := _compare(survey, state, row)):
             state.edits[row.id] = edit
-    for row in resource.rows:
+    _add_secrets(survey, state)
+    _hand_back(survey, state)
+    return state
+
+
+def _add_secrets(survey: Survey, state: State) -> None:
+    for row in state.resource.rows:
         exists = row.id in survey.bound or row.id in state.edits
         if row.secret and exists and (reason := survey.secret_due(survey, state, row)):
             edit = state.edits.get(row.id) or Edit("update", row.table, survey.bound[row.id]["sys_id"])
             state.edits[row.id] = replace(edit, secret=reason, source=row.secret.ref)
-    _hand_back(survey, state)
-    return state
 
 
 def differences(survey: Survey, row: Row, values: Mapping[str, Value], record: Record | None) -> Edit:

@@ -6,6 +6,7 @@ from hashlib import sha256
 
 from a2a_iac.engine.ids import part_of
 from a2a_iac.engine.ledger.entry import matches, stamp
+from a2a_iac.engine.plan import sharing
 from a2a_iac.engine.rows import Row, SecretColumn
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.findings import Finding, warning
@@ -38,8 +39,24 @@ def destination_moved(survey: Survey, state: State, row: Row) -> bool:
 
     Timestamps count in seconds, so this can be the only sign of a clone from an instance deployed at once.
     """
+    for other, user in sharing.users(survey, state, row):
+        noted = _mark(other, user)
+        if noted and user.id in survey.bound and noted != destination_mark(survey, user):
+            return True
     mark = _mark(state, row)
     return mark is not None and destination(survey, state, row) not in ("", mark.get("destination"))
+
+
+def destination_mark(survey: Survey, row: Row) -> dict[str, str]:
+    """Where a connection leads. It notes this itself if its credential is shared, as users come and go."""
+    return {"destination": digest(survey.bound[row.id].get(survey.live.tables[row.table].destination, ""))}
+
+
+def is_edited(survey: Survey, state: State, row: Row) -> bool:
+    """Whether the secret's resource changes, or a connection that it is sent through."""
+    return bool(state.edits) or any(
+        user.id in other.edits for other, user in sharing.users(survey, state, row)
+    )
 
 
 def digest(text: str) -> str:
@@ -47,7 +64,8 @@ def digest(text: str) -> str:
 
 
 def _redirected(survey: Survey, state: State, row: Row) -> bool:
-    edits = filter(None, (state.edits.get(each.id) for each in (row, *users(state, row))))
+    rows = [(state, row), *sharing.users(survey, state, row)]
+    edits = filter(None, (other.edits.get(each.id) for other, each in rows))
     return any(survey.live.tables[edit.table].destination in edit.after for edit in edits)
 
 
@@ -79,7 +97,7 @@ class Secrets:
             return FIRST
         mark = _mark(state, row)
         # A ledger that came with a clone vouches for the source's secret, which must not meet our endpoint.
-        if not mark or mark["stamp"] != stamp(record) or (state.cloned and state.edits):
+        if not mark or mark["stamp"] != stamp(record) or (state.cloned and is_edited(survey, state, row)):
             return AGAIN
         if destination_moved(survey, state, row):
             return AGAIN
