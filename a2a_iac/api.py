@@ -1,5 +1,6 @@
 """The Python interface: a method for each command. Every guard is behind it."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -16,8 +17,11 @@ from a2a_iac.commands.update_set import write_update_set
 from a2a_iac.commands.validate import Validation, validate
 from a2a_iac.dialog import Dialog
 from a2a_iac.findings import Refusal, error
+from a2a_iac.hosts import trusted_hosts
+from a2a_iac.manifest.imposed import load_policy
 from a2a_iac.manifest.load import environment_names, load_project, load_target
 from a2a_iac.manifest.project import Project, Target
+from a2a_iac.policy.spec import NO_POLICY, Policy
 from a2a_iac.report import files, saved
 from a2a_iac.report.document import Outcome, Plan
 
@@ -38,31 +42,44 @@ class Stack(ExitStack):
     """A manifest directory and one of its environments. The instance is signed in to on first use."""
 
     def __init__(
-        self, root: Path, env: str | None, variables: Mapping[str, str], out_dir: Path, dialog: Dialog
+        self,
+        root: Path,
+        env: str | None,
+        variables: Mapping[str, str],
+        out_dir: Path,
+        dialog: Dialog,
+        policy: Path | None,
+        trusted: tuple[str, ...],
     ) -> None:
         super().__init__()
         self._root, self._env, self._variables = root, env, variables
         self._out_dir, self._dialog = out_dir, dialog
+        self._policy, self._trusted = policy, trusted
         self._signed_in: Instance | None = None
+
+    def _imposed(self) -> Policy:
+        return load_policy(self._policy) if self._policy else NO_POLICY
 
     def _instance(self, target: Target | None = None) -> Instance:
         """Each command reads the files anew, and keeps the last sign-in unless the environment changed."""
-        target = target or load_target(self._root, self._env, self._variables)
+        target = target or load_target(self._root, self._env, self._variables, self._imposed())
         if self._signed_in is None or self._signed_in.target != target:
-            self._signed_in = self.enter_context(sign_in_to(target))
+            self._signed_in = self.enter_context(sign_in_to(target, self._dialog, self._trusted))
         self._signed_in.secrets.forget()
         return self._signed_in
 
     def _load(self) -> tuple[Project, Instance]:
-        project = load_project(self._root, self._env, self._variables)
+        project = load_project(self._root, self._env, self._variables, imposed=self._imposed())
         return project, self._instance(project.target)
 
     def _other(self, env: str) -> "Stack":
-        return self.enter_context(Stack(self._root, env, self._variables, self._out_dir, self._dialog))
+        return self.enter_context(
+            Stack(self._root, env, self._variables, self._out_dir, self._dialog, self._policy, self._trusted)
+        )
 
     def validate(self, *, show: bool = False) -> Validation:
         """Check the manifests with no network and no secrets: for every environment, unless one was named."""
-        return validate(self._root, self._env, self._variables, show=show)
+        return validate(self._root, self._env, self._variables, self._imposed(), show=show)
 
     def plan(self, *, only: Sequence[str] = ()) -> Plan:
         """Work out and save what apply would change. Writes nothing to the instance."""
@@ -90,7 +107,9 @@ class Stack(ExitStack):
     ) -> Outcome:
         """Carry out a plan or a saved plan. With neither, plan first, and with `ask` have that confirmed."""
         if plan is None:
-            return self._plan_and_apply(partial(make_plan, only=only), allow_delete, lock_timeout, ask)
+            return self._plan_and_apply(
+                partial(make_plan, only=only, confirmed=not ask), allow_delete, lock_timeout, ask
+            )
         if only:
             raise Refusal(error("usage", "a saved plan is applied whole.", "Give --only to `plan` instead."))
         if not isinstance(plan, Plan):
@@ -143,14 +162,19 @@ class Stack(ExitStack):
         with self._dialog.progress("Applying", estimate) as advance:
             return apply(instance, plan, self._out_dir, lock_timeout, advance)
 
-    def promote(self, to: str, *, only: Sequence[str] = ()) -> Plan:
-        """Check that this environment is as declared and passes its tests, then save a plan for `to`."""
+    def promote(self, to: str, *, only: Sequence[str] = (), confirmed: bool = False) -> Plan:
+        """Check that this environment is as declared and passes its tests, then save a plan for `to`.
+
+        `confirmed`: the plan will be applied with no question, so its secrets may be sent while it is made.
+        """
         from a2a_iac.commands.promote import plan_promotion
 
         source, instance = self._load()
         if source.target.name == to:
             raise Refusal(error("usage", "FROM and TO are the same environment.", "Name two."))
-        return self._other(to)._save(partial(plan_promotion, source, instance, only=only))
+        return self._other(to)._save(
+            partial(plan_promotion, source, instance, only=only, confirmed=confirmed)
+        )
 
     def diff(self, to: str, *, only: Sequence[str] = ()) -> "Diff":
         """Compare what the stack has on this instance with what it has on another."""
@@ -204,9 +228,17 @@ def connect(
     variables: Mapping[str, str] = {},
     out_dir: str | Path = "plan_output",
     dialog: Dialog | None = None,
+    policy: str | Path | None = None,
+    trust: Sequence[str] = (),
 ) -> Stack:
-    """Use the result in a `with` block. `env` may be left out if there is only one environment."""
-    return Stack(Path(manifests), env, variables, Path(out_dir), dialog or Dialog())
+    """Use the result in a `with` block. `env` may be left out if there is only one environment.
+
+    `policy` names a second policy; by default A2A_IAC_POLICY does. `trust` lists hosts that a plan may send
+    secrets to.
+    """
+    policy = policy or os.environ.get("A2A_IAC_POLICY")
+    imposed, trusted = Path(policy) if policy else None, trusted_hosts(trust)
+    return Stack(Path(manifests), env, variables, Path(out_dir), dialog or Dialog(), imposed, trusted)
 
 
 def init(directory: str | Path = "manifests", *, card: str | None = None) -> "Written":

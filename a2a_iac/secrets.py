@@ -27,11 +27,15 @@ class SecretRef:
     def __str__(self) -> str:
         return "{keep: true}" if self.keep else f"${self.env}" if self.env else f"file {self.file}"
 
+    def path(self, root: Path) -> Path:
+        # Path.expanduser raises for an unknown user, whose file is simply missing.
+        return root / os.path.expanduser(self.file or "")  # noqa: PTH111
+
     def read(self, root: Path) -> str | None:
         """The value, or None where it is not available. CI systems pass an unset secret as empty text."""
         try:
             text = (
-                (root / Path(self.file).expanduser()).read_text(encoding="utf-8-sig")
+                self.path(root).read_text(encoding="utf-8-sig")
                 if self.file
                 else os.environ.get(self.env or "", "")
             )

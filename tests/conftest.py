@@ -1,5 +1,6 @@
 import gc
 import os
+import socket
 from functools import cache
 
 import pytest
@@ -32,7 +33,7 @@ def no_repeated_start_up():
 @pytest.fixture(autouse=True)
 def environment(monkeypatch):
     for name in list(os.environ):
-        if name.startswith("GITHUB_") or name.lower().endswith("_proxy"):
+        if name.startswith(("GITHUB_", "A2A_IAC_POLICY")) or name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
     for name, value in SECRETS.items():
         monkeypatch.setenv(name, value)
@@ -62,3 +63,16 @@ def site(tmp_path, sb, agents):
     site = Site(tmp_path, agents)
     site.environment("dev", sb)
     return site
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """Apply tries a credential wherever a manifest points, so no other address may resolve."""
+    resolve = socket.getaddrinfo
+
+    def guarded(host, *arguments, **keywords):
+        if host not in (None, "localhost", "::1") and not str(host).startswith("127."):
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        return resolve(host, *arguments, **keywords)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)

@@ -14,7 +14,7 @@ from a2a_iac.cards.fields import text_at
 from a2a_iac.cards.quoting import redact
 from a2a_iac.cards.security import Flow, Scheme, beyond_one_header
 from a2a_iac.findings import Refusal, error
-from a2a_iac.secrets import basic_pair
+from a2a_iac.secrets import SecretRef, basic_pair
 from a2a_iac.urls import is_url
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
@@ -43,6 +43,8 @@ class Credential:
     """The key without `scheme`, or the client secret. None: not available here."""
     token: TokenRequest | None = None
     """The secret buys a token, which is sent as Authorization: Bearer."""
+    sources: tuple[SecretRef, ...] = field(default=(), compare=False)
+    """Where the secret comes from."""
 
     @property
     def instance_only(self) -> bool:

@@ -103,8 +103,14 @@ def _echoes(card: Card, headers: Mapping[str, str]) -> bool:
 
 
 def fetch_card(
-    http: httpx.Client, url: str, headers: Mapping[str, str] = {}, *, timeout: float = SECONDS
+    http: httpx.Client,
+    url: str,
+    headers: Mapping[str, str] = {},
+    *,
+    timeout: float = SECONDS,
+    search: bool = True,
 ) -> Card:
+    """`search`: if the URL gives no card, look for one nearby to suggest."""
     if not is_url(url):
         # Not repeated, since one reason is a password in it.
         raise Refusal(error("card-url", "the card's address is not a plain http(s) URL.", _FULL_URL))
@@ -128,7 +134,7 @@ def fetch_card(
     misplaced = result.code == "card-url" or reply.status == 404
     worth_a_look = misplaced or (reply.status < 500 and not urlsplit(url).path.endswith(_WELL_KNOWN))
     # A refused credential is not tried again: that can lock an account.
-    if worth_a_look and (working := _working_url(http, url, {} if denied else headers, deadline)):
+    if search and worth_a_look and (working := _working_url(http, url, {} if denied else headers, deadline)):
         result = error(
             "card-url", f"{url} serves no Agent Card, but {working} does.", f"Use {working} instead."
         )

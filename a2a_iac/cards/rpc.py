@@ -11,7 +11,7 @@ import httpx
 from a2a_iac.cards.answer import Answer, read_answer
 from a2a_iac.cards.card import VERSIONS, Card
 from a2a_iac.cards.checks import ALLOW_0_3, SERVE_0_3, version_mismatch
-from a2a_iac.cards.credential import Credential, sign_in
+from a2a_iac.cards.credential import Credential
 from a2a_iac.cards.evidence import Evidence, gather
 from a2a_iac.cards.exchange import SECONDS, NoReply, Reply, exchange, location
 from a2a_iac.cards.fields import object_at
@@ -26,7 +26,8 @@ from a2a_iac.cards.jsonrpc import (
     Protocol,
 )
 from a2a_iac.cards.quoting import listing, redact, secrets_in, shorten
-from a2a_iac.findings import Finding, Refusal, error, warning
+from a2a_iac.cards.trying import tried, untried
+from a2a_iac.findings import Finding, error, warning
 
 
 @dataclass(frozen=True)
@@ -107,10 +108,6 @@ def probe(
     return [_unproven(agent, unproven[0], mismatch) if unproven else _not_served(agent, versions)]
 
 
-def _untried(reason: str, hint: str) -> Finding:
-    return warning("secret-untried", f"the credential was not tried: {reason}", hint)
-
-
 def try_credential(
     http: httpx.Client,
     endpoint: str,
@@ -124,26 +121,18 @@ def try_credential(
     Nothing if the credential gets in, the error `auth-mismatch` if the token endpoint or the agent refuses
     it, and the warning `secret-untried` if neither could be shown.
     """
-    if not credential.available:
-        reason = (
-            "only the instance can sign in this way." if credential.instance_only else "it is not set here."
-        )
-        return [_untried(reason, "Test the agent on the instance.")]
-    try:
-        headers = sign_in(http, credential, timeout=timeout)
-    except Refusal as refusal:
-        return [
-            _untried(finding.message, finding.hint) if finding.code == "card-unreachable" else finding
-            for finding in refusal.findings
-        ]
-    agent = Endpoint(http, endpoint, headers, monotonic() + timeout)
-    for protocol in _spoken(versions):
-        evidence = gather(agent, protocol)
-        if fault := evidence.fault:
-            return [fault if evidence.call.denied else _untried(fault.message, fault.hint)]
-        if evidence.served:
-            return []
-    return [_untried(f"{agent.label} gave no clear answer.", "Run `a2a-iac verify`.")]
+
+    def call(headers: Mapping[str, str]) -> list[Finding]:
+        agent = Endpoint(http, endpoint, headers, monotonic() + timeout)
+        for protocol in _spoken(versions):
+            evidence = gather(agent, protocol)
+            if fault := evidence.fault:
+                return [fault if evidence.call.denied else untried(fault.message, fault.hint)]
+            if evidence.served:
+                return []
+        return [untried(f"{agent.label} gave no clear answer.", "Run `a2a-iac verify`.")]
+
+    return tried(http, credential, call, timeout)
 
 
 def _quote(text: str, headers: Mapping[str, str]) -> str:

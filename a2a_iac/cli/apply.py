@@ -18,12 +18,17 @@ def apply(
     yes: o.Yes = False,
     allow_delete: o.AllowDelete = False,
     lock_timeout: o.LockTimeout = 0,
+    policy: o.Policy = None,
+    trust: o.Trust = None,
     as_json: o.Json = False,
     out_dir: o.OutDir = o.OUT_DIR,
     verbose: o.Verbose = False,
 ) -> None:
     """Make the instance match the manifests, or carry out a saved plan."""
-    with reporting(as_json, verbose) as out, out.connect(manifests, env, var, out_dir) as stack:
+    with (
+        reporting(as_json, verbose) as out,
+        out.connect(manifests, env, var, out_dir, policy=policy, trust=trust) as stack,
+    ):
         out.ended(
             stack.apply(
                 saved, only=only or (), allow_delete=allow_delete, lock_timeout=lock_timeout, ask=not yes

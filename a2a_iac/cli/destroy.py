@@ -16,11 +16,15 @@ def destroy(
     yes: o.Yes = False,
     allow_delete: o.AllowDelete = False,
     lock_timeout: o.LockTimeout = 0,
+    policy: o.Policy = None,
     as_json: o.Json = False,
     out_dir: o.OutDir = o.OUT_DIR,
     verbose: o.Verbose = False,
 ) -> None:
     """Delete what the stack owns. Settings stay as they are."""
-    with reporting(as_json, verbose) as out, out.connect(manifests, env, var, out_dir) as stack:
+    with (
+        reporting(as_json, verbose) as out,
+        out.connect(manifests, env, var, out_dir, policy=policy) as stack,
+    ):
         outcome = stack.destroy(only=only or (), allow_delete=yes or allow_delete, lock_timeout=lock_timeout)
         out.ended(outcome, "Destroy")

@@ -9,12 +9,13 @@ def diff(
     var: o.Vars = None,
     only: o.Only = None,
     detailed_exitcode: o.Detailed = False,
+    policy: o.Policy = None,
     as_json: o.Json = False,
     out_dir: o.Unused = None,
     verbose: o.Verbose = False,
 ) -> None:
     """Compare what the stack has on two live instances."""
-    with reporting(as_json, verbose) as out, out.connect(manifests, source, var) as stack:
+    with reporting(as_json, verbose) as out, out.connect(manifests, source, var, policy=policy) as stack:
         from a2a_iac.report.terminal import change_lines
 
         changes = out.result(stack.diff(destination, only=only or ())).changes

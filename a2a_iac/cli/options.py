@@ -43,6 +43,14 @@ AllowDelete = Annotated[bool, Option("--allow-delete", help="Allow a plan that d
 LockTimeout = Annotated[
     float, Option("--lock-timeout", metavar="SECONDS", min=0, help="How long to wait for another apply.")
 ]
+Policy = Annotated[
+    Path | None,
+    Option("--policy", metavar="FILE", help="A second policy that must be met. Default: $A2A_IAC_POLICY."),
+]
+Trust = Annotated[
+    list[str] | None,
+    Option("--trust", metavar="HOST", help="Let secrets go to this host before they are stored; repeatable."),
+]
 Detailed = Annotated[bool, Option("--detailed-exitcode", help="Exit 2 when there are changes.")]
 Source = Annotated[
     str, Argument(metavar="FROM", help="The source environment.", autocompletion=_environments)

@@ -20,6 +20,8 @@ from a2a_iac.report.text import inert
 from a2a_iac.urls import masked
 
 if TYPE_CHECKING:
+    from rich.progress import Progress
+
     from a2a_iac.api import Outcome, Plan, Stack
 
 
@@ -46,11 +48,27 @@ class Output(Dialog):
     data: dict[str, Any] = field(default_factory=dict)
     findings: dict[Finding, None] = field(default_factory=dict)
     code: int = 0
+    _bar: "Progress | None" = None
 
     def connect(
-        self, manifests: Path, env: str | None, var: list[str] | None, out_dir: Path = OUT_DIR
+        self,
+        manifests: Path,
+        env: str | None,
+        var: list[str] | None,
+        out_dir: Path = OUT_DIR,
+        *,
+        policy: Path | None = None,
+        trust: list[str] | None = None,
     ) -> "Stack":
-        return a2a_iac.connect(manifests, env, variables=variables(var), out_dir=out_dir, dialog=self)
+        return a2a_iac.connect(
+            manifests,
+            env,
+            variables=variables(var),
+            out_dir=out_dir,
+            dialog=self,
+            policy=policy,
+            trust=trust or (),
+        )
 
     def result(self, result: Result) -> Result:
         """Print its findings, and keep it for --json."""
@@ -106,6 +124,8 @@ class Output(Dialog):
     def confirm(self, question: str, word: str, otherwise: str) -> None:
         if not sys.stdin.isatty():
             super().confirm(question, word, otherwise)
+        if self._bar:
+            self._bar.stop()  # It would draw over the question.
         typed = typer.prompt(
             inert(f'{question} Type "{word}" to go on'), default="", show_default=False, err=True
         )
@@ -122,6 +142,7 @@ class Output(Dialog):
 
         with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
             task = bar.add_task(label, total=total)
+            self._bar = bar
             yield lambda: bar.advance(task)
 
 

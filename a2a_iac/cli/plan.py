@@ -8,12 +8,17 @@ def plan(
     var: o.Vars = None,
     only: o.Only = None,
     detailed_exitcode: o.Detailed = False,
+    policy: o.Policy = None,
+    trust: o.Trust = None,
     as_json: o.Json = False,
     out_dir: o.OutDir = o.OUT_DIR,
     verbose: o.Verbose = False,
 ) -> None:
     """Show what apply would change, and save that plan. Writes nothing to the instance."""
-    with reporting(as_json, verbose) as out, out.connect(manifests, env, var, out_dir) as stack:
+    with (
+        reporting(as_json, verbose) as out,
+        out.connect(manifests, env, var, out_dir, policy=policy, trust=trust) as stack,
+    ):
         out.data |= {"summary": {"create": 0, "update": 0, "delete": 0}, "changes": []}
         made = stack.plan(only=only or ())
         out.saved(made)

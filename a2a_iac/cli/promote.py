@@ -15,17 +15,19 @@ def promote(
     yes: Annotated[bool, Option("-y", "--yes", help="Apply the plan, instead of only saving it.")] = False,
     allow_delete: o.AllowDelete = False,
     lock_timeout: o.LockTimeout = 0,
+    policy: o.Policy = None,
+    trust: o.Trust = None,
     as_json: o.Json = False,
     out_dir: o.OutDir = o.OUT_DIR,
     verbose: o.Verbose = False,
 ) -> None:
     """Check that FROM matches the manifests and passes its tests, then plan TO."""
     with reporting(as_json, verbose) as out:
-        with out.connect(manifests, source, var, out_dir) as stack:
-            made = stack.promote(destination, only=only or ())
+        with out.connect(manifests, source, var, out_dir, policy=policy, trust=trust) as stack:
+            made = stack.promote(destination, only=only or (), confirmed=yes)
         out.line(f"{source} matches the manifests and fails no test.", "green")
         if not yes:
             out.saved(made)
             return
-        with out.connect(manifests, destination, var, out_dir) as stack:
+        with out.connect(manifests, destination, var, out_dir, policy=policy, trust=trust) as stack:
             out.ended(stack.apply(made, allow_delete=allow_delete, lock_timeout=lock_timeout))

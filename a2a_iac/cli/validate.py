@@ -12,12 +12,13 @@ def validate(
     manifests: o.Manifests = o.MANIFESTS,
     env: o.Env = None,
     var: o.Vars = None,
+    policy: o.Policy = None,
     as_json: o.Json = False,
     out_dir: o.Unused = None,
     verbose: o.Verbose = False,
 ) -> None:
     """Check the manifests for every environment, with no network and no secrets."""
-    with reporting(as_json, verbose) as out, out.connect(manifests, env, var) as stack:
+    with reporting(as_json, verbose) as out, out.connect(manifests, env, var, policy=policy) as stack:
         from a2a_iac.manifest.write import dump
 
         found = out.result(stack.validate(show=show))

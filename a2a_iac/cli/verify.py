@@ -15,12 +15,17 @@ def verify(
     env: o.Env = None,
     var: o.Vars = None,
     only: o.Only = None,
+    policy: o.Policy = None,
+    trust: o.Trust = None,
     as_json: o.Json = False,
     out_dir: o.Unused = None,
     verbose: o.Verbose = False,
 ) -> None:
     """Run each deployed agent's tests, at the endpoint that the instance's rows lead to."""
-    with reporting(as_json, verbose) as out, out.connect(manifests, env, var) as stack:
+    with (
+        reporting(as_json, verbose) as out,
+        out.connect(manifests, env, var, policy=policy, trust=trust) as stack,
+    ):
         from a2a_iac.report import trials
 
         found = out.result(stack.verify(only=only or ()))

@@ -1,14 +1,16 @@
 """Sign in to an environment's instance, starting the embedded sandbox if that is what it names."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 
 import httpx
 
 from a2a_iac.addresses import kind_of
 from a2a_iac.commands.sandbox import sandbox_data
+from a2a_iac.dialog import Dialog
 from a2a_iac.engine.ids import stack_prefix
 from a2a_iac.engine.ledger import entry as ledger
 from a2a_iac.engine.plan.secret_changes import Secrets
@@ -18,16 +20,18 @@ from a2a_iac.findings import Refusal, error
 from a2a_iac.kinds import KINDS, tables
 from a2a_iac.kit.build import Context, Facts
 from a2a_iac.kit.caller import Caller
-from a2a_iac.kit.spec import Entry
+from a2a_iac.kit.consent import Consent
+from a2a_iac.kit.spec import Entry, secrets_of
 from a2a_iac.manifest.environment import BasicSignIn, Elevation, KeySignIn, OAuthSignIn, TokenSignIn
 from a2a_iac.manifest.project import Target
 from a2a_iac.network import open_client
 from a2a_iac.policy.judge import Judge
+from a2a_iac.policy.limits import host_findings
 from a2a_iac.servicenow import sign_in
 from a2a_iac.servicenow.client import Client
 from a2a_iac.servicenow.dictionary import Dictionary, read_dictionary
 from a2a_iac.servicenow.wire import SignIn
-from a2a_iac.urls import SANDBOX_URL
+from a2a_iac.urls import SANDBOX_HOST, SANDBOX_URL, origin
 
 _SANDBOX_SECRET = "sandbox"
 _CALLS_AT_ONCE = 100
@@ -40,6 +44,9 @@ class Instance:
     http: httpx.Client
     """For the agents. It carries none of the instance's credentials."""
     secrets: Secrets
+    dialog: Dialog
+    trusted: tuple[str, ...]
+    """The hosts of `--trust`."""
     questions: Questions = field(default_factory=dict)
     """What the last diff had to ask. The next survey asks all of it in its first round."""
     _dictionary: Dictionary | None = None
@@ -103,11 +110,16 @@ class Instance:
         return Context(stack, entries, self.dictionary, survey, facts)
 
     @contextmanager
-    def caller(self, judge: Judge) -> Iterator[Caller]:
-        """Calls that have not started by the end of the block are dropped."""
+    def caller(self, judge: Judge, agreed: Iterable[Entry] = ()) -> Iterator[Caller]:
+        """The secrets of the `agreed` entries may be sent. Calls not started by the end are dropped."""
+        hosts = (*self.trusted, *(self.target.imposed.hosts or ()))
+        if self.embedded:
+            hosts += (SANDBOX_HOST,)
+        secrets = frozenset(secret.ref for entry in agreed for secret in secrets_of(entry))
+        consent = Consent(self.target.root, hosts, secrets, self.dialog.confirm)
         pool = ThreadPoolExecutor(_CALLS_AT_ONCE)
         try:
-            yield Caller(self.http, self.target.root, self.url, self.target.local, pool, judge)
+            yield Caller(self.http, self.target.root, self.url, self.target.local, pool, judge, consent)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
@@ -127,8 +139,15 @@ def _sign_in(target: Target) -> SignIn:
             return sign_in.token(_SANDBOX_SECRET)
 
 
+def _guard(target: Target, url: str) -> None:
+    """The instance itself is exempt: `verify` calls the agents that it exposes."""
+    own = SANDBOX_URL if target.environment.instance == "sandbox" else target.environment.instance
+    if origin(url) != own and (found := list(host_findings(target.policies, url, url.partition("?")[0]))):
+        raise Refusal(*found)
+
+
 @contextmanager
-def sign_in_to(target: Target) -> Iterator[Instance]:
+def sign_in_to(target: Target, dialog: Dialog, trusted: tuple[str, ...] = ()) -> Iterator[Instance]:
     with ExitStack() as stack:
         url, port = target.environment.instance, None
         if url == "sandbox":
@@ -140,5 +159,9 @@ def sign_in_to(target: Target) -> Iterator[Instance]:
                 raise Refusal(error("sandbox", str(problem), "")) from None
             url, port = sandbox.url, sandbox.port
         client = stack.enter_context(Client(url, _sign_in(target), port))
-        http = stack.enter_context(open_client(10, sandbox_port=port, reuse=False))
-        yield Instance(target, client, http, Secrets(lambda secret: secret.read(target.root)))
+        http = stack.enter_context(
+            open_client(10, sandbox_port=port, reuse=False, guard=partial(_guard, target))
+        )
+        yield Instance(
+            target, client, http, Secrets(lambda secret: secret.read(target.root)), dialog, trusted
+        )

@@ -19,10 +19,15 @@ from a2a_iac.report.document import Basis
 
 
 def plan_promotion(
-    source: Project, proven_on: Instance, target: Project, instance: Instance, only: Sequence[str]
+    source: Project,
+    proven_on: Instance,
+    target: Project,
+    instance: Instance,
+    only: Sequence[str],
+    confirmed: bool,
 ) -> Planned:
-    tested = _prove(source, proven_on, only)
-    planned, judge = make_plan(target, instance, only), target.judge()
+    tested = _prove(source, proven_on, only, confirmed)
+    planned, judge = make_plan(target, instance, only, confirmed=confirmed), target.judge()
     plan = planned.plan
     found = judge(
         [*_cards(source, tested.facts, plan.basis.facts), *_shared(source, tested, target, plan.basis)]
@@ -33,7 +38,7 @@ def plan_promotion(
     return replace(planned, plan=replace(plan, findings=[*plan.findings, *found], basis=basis))
 
 
-def _prove(source: Project, instance: Instance, only: Sequence[str]) -> Basis:
+def _prove(source: Project, instance: Instance, only: Sequence[str], confirmed: bool) -> Basis:
     """Refuses unless the source is as declared and passes its tests. Gives what was tested."""
     name, plan = source.target.name, make_plan(source, instance, only).plan
     found = []
@@ -43,7 +48,7 @@ def _prove(source: Project, instance: Instance, only: Sequence[str]) -> Basis:
         found.append(error("drift", f"{name} differs from the manifests ({how}).", hint, change.address))
     if found:
         raise Refusal(*found)
-    for trial in verify(source, instance, only).results:
+    for trial in verify(source, instance, only, planning=not confirmed).results:
         if trial.result == "failed":
             message = f'in {name}, "{trial.name or "deployed"}" failed: {trial.detail}'
             found.append(error("test-failed", message, "", trial.address))

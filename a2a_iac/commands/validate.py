@@ -8,6 +8,7 @@ from typing import Any
 from a2a_iac.findings import Finding
 from a2a_iac.manifest.load import load_projects
 from a2a_iac.manifest.write import plain
+from a2a_iac.policy.spec import Policy
 
 
 @dataclass(frozen=True)
@@ -20,8 +21,10 @@ class Validation:
         return asdict(self)
 
 
-def validate(root: Path, env: str | None, variables: Mapping[str, str], *, show: bool) -> Validation:
-    projects = load_projects(root, env, variables)
+def validate(
+    root: Path, env: str | None, variables: Mapping[str, str], imposed: Policy, *, show: bool
+) -> Validation:
+    projects = load_projects(root, env, variables, imposed=imposed)
     return Validation(
         {project.target.name: plain(project.stack) if show else {} for project in projects},
         list(dict.fromkeys(finding for project in projects for finding in project.findings)),

@@ -14,10 +14,15 @@ from a2a_iac.report.trials import Verification
 _AT_ONCE = 32
 
 
-def verify(project: Project, instance: Instance, only: Sequence[str] = ()) -> Verification:
+def verify(
+    project: Project, instance: Instance, only: Sequence[str] = (), *, planning: bool = False
+) -> Verification:
+    """`planning`: for a command that only plans, which needs consent for a secret with no fingerprint."""
+    instance.target.check_secrets(project.entries)
+    agreed = () if planning else project.entries.values()
     # A call can involve entries that the chosen ones do not link to, so all are located.
     chosen, context = list(select(project, only)), located(project, instance, project.entries, only, Facts())
-    with instance.caller(project.judge()) as caller, ThreadPoolExecutor(_AT_ONCE) as pool:
+    with instance.caller(project.judge(), agreed) as caller, ThreadPoolExecutor(_AT_ONCE) as pool:
         jobs = context.survey.live.settle_whole(
             lambda: [
                 job for kind in KINDS.values() if kind.verify for job in kind.verify(context, chosen, caller)

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from a2a_iac.addresses import key_of, kind_of
 from a2a_iac.cards.card import Card
+from a2a_iac.cards.credential import Credential
 from a2a_iac.engine.ids import resource_prefix, row_id
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.rows import Lookup, Ref, Row, Source, Value
@@ -32,6 +33,8 @@ class Facts:
     """The entries whose URL was probed with success."""
     names: dict[str, str] = field(default_factory=dict)
     """From cards that have arrived but are not judged yet. They only let a search start a round earlier."""
+    accepted: set[tuple[str, Credential]] = field(default_factory=set, repr=False, compare=False)
+    """Each endpoint with the credential that it let in, which apply need not try again. Never saved."""
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,13 @@ from pathlib import Path
 import httpx
 
 from a2a_iac.findings import Finding
+from a2a_iac.kit.consent import Consent
 
 
 @dataclass(frozen=True)
 class Caller:
     http: httpx.Client
-    """It carries none of the instance's credentials."""
+    """It carries none of the instance's credentials, and refuses hosts that the policy does not allow."""
     root: Path
     """The manifest directory, to which secret files and card files are relative."""
     instance_url: str
@@ -22,3 +23,5 @@ class Caller:
     pool: ThreadPoolExecutor
     judge: Callable[[Iterable[Finding]], list[Finding]]
     """Applies `ignore` and the policy."""
+    consent: Consent
+    """To be asked before a secret is sent, by all but an apply that is confirmed."""

@@ -17,7 +17,7 @@ from a2a_iac.kit.export import Export
 from a2a_iac.kit.listing import AgentLine, AgentStatus
 from a2a_iac.kit.reading import Reading, View
 from a2a_iac.kit.spec import Entry, Model
-from a2a_iac.kit.trial import Job
+from a2a_iac.kit.trial import Attempt, Job, Pending
 from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.dictionary import Dictionary
 
@@ -100,6 +100,8 @@ class Kind(Section[E]):
     """Starts to ask the outside world, while the instance is being read."""
     verify: Callable[[Context, Sequence[str], Caller], Iterable[Job]] | None = None
     """The calls that test the chosen addresses."""
+    try_credentials: Callable[[Pending, Caller], Iterable[Attempt]] | None = None
+    """The calls that try what is new, before apply stores it."""
     drawn: Callable[[Build[E]], AgentLine | None] | None = None
     """Its place in the picture of a plan."""
     status: Callable[[Reading[E], str], AgentStatus] | None = None

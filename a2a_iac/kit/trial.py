@@ -1,10 +1,14 @@
-"""The result of one call that `verify` makes."""
+"""The calls that `verify` makes, and those with which apply tries a credential."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from a2a_iac.cards.rpc import Outcome
+from a2a_iac.engine.state import Edit
+from a2a_iac.findings import Finding
+from a2a_iac.kit.build import Facts
+from a2a_iac.kit.spec import Entry
 
 
 @dataclass(frozen=True)
@@ -33,3 +37,17 @@ class Trial:
 
 Job = Callable[[], list[Trial]]
 """Calls that are made in turn. Jobs run side by side."""
+
+
+@dataclass(frozen=True)
+class Pending:
+    """What an apply is about to write."""
+
+    entries: Mapping[str, Entry]
+    facts: Facts
+    edits: Mapping[str, Sequence[Edit]]
+    """By address."""
+
+
+Attempt = Callable[[], list[Finding]]
+"""Tries one credential."""

@@ -19,6 +19,7 @@ CODES = (
     *("async-no-callback", "async-unsupported", "acl-public", "description-weak", "settings-disabled"),
     *("unclaimed", "secret-unchecked", "role-missing", "agent-inactive", "shared-with-source"),
     *("callback-unverified", "key-generated", "untested", "auth-unsupported", "secret-untried"),
+    "url-secret",
     *("token-missing", "test-skipped"),
 )
 """The findings that `ignore` and `policy.forbid` can name."""

@@ -12,12 +12,14 @@ from a2a_iac.kit.spec import Entry
 from a2a_iac.manifest.compose import Draft
 from a2a_iac.manifest.project import Project
 from a2a_iac.policy.rules import remarks
+from a2a_iac.policy.sign_ins import same_source
 
 
 def check(project: Project, draft: Draft) -> Iterator[Finding]:
     entries, target = project.entries, project.target
     for finding, path in (
-        *remarks(target.root, entries, local=target.local),
+        *remarks(target.root, entries, target.policies, local=target.local),
+        *(Remark(finding, ("auth",)) for finding in same_source(target.root, entries, target.sign_ins)),
         *_clashes(entries, draft.places),
         *_moves({**entries, **project.absent}, draft),
     ):

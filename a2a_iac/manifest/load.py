@@ -9,8 +9,10 @@ from a2a_iac.manifest.extends import EnvironmentFile, read_environment
 from a2a_iac.manifest.files import Source, environment_files, read_manifests, shown
 from a2a_iac.manifest.project import Project, Target
 from a2a_iac.manifest.resolve import resolve, resolve_environment, resolve_stack, scope_of
+from a2a_iac.manifest.sign_ins import sign_in_secrets
 from a2a_iac.manifest.strays import stray_files
 from a2a_iac.manifest.typos import unused_variables
+from a2a_iac.policy.spec import NO_POLICY, Policy
 
 
 def environment_names(root: Path) -> list[str]:
@@ -39,13 +41,15 @@ def stack_in(root: Path, env: str, variables: Mapping[str, str] = {}) -> str | N
     return stack or None
 
 
-def load_target(root: Path, env: str | None, variables: Mapping[str, str] = {}) -> Target:
+def load_target(
+    root: Path, env: str | None, variables: Mapping[str, str] = {}, imposed: Policy = NO_POLICY
+) -> Target:
     """One environment. The manifests are read only for variables, and may be broken or missing."""
     files = _environments(root)
     name = _chosen(root, files, env)
     file, sources = files[name], list[Source]()
     found = list(file.findings)
-    if variables or file.tree.templated:
+    if variables or any(each.tree.templated for each in files.values()):
         sources.append(_manifests(root, files))
     # A pipeline gives the same variables to each of its commands, so one that any file names will do.
     if all(source.whole for source in (*sources, *files.values())):
@@ -54,18 +58,26 @@ def load_target(root: Path, env: str | None, variables: Mapping[str, str] = {}) 
     environment = resolve_environment(file, scope, found) if file.whole else None
     if found or environment is None:
         raise _refusal(found)
-    return Target(root, name, environment)
+    return Target(root, name, environment, imposed, sign_in_secrets(sources, files, variables))
 
 
 def load_project(
-    root: Path, env: str | None, variables: Mapping[str, str] = {}, beside: str | None = None
+    root: Path,
+    env: str | None,
+    variables: Mapping[str, str] = {},
+    beside: str | None = None,
+    imposed: Policy = NO_POLICY,
 ) -> Project:
     """`beside` is the other environment of a command that reads two. A variable may be meant for that one."""
-    return load_projects(root, _chosen(root, _environments(root), env), variables, beside)[0]
+    return load_projects(root, _chosen(root, _environments(root), env), variables, beside, imposed)[0]
 
 
 def load_projects(
-    root: Path, env: str | None, variables: Mapping[str, str] = {}, beside: str | None = None
+    root: Path,
+    env: str | None,
+    variables: Mapping[str, str] = {},
+    beside: str | None = None,
+    imposed: Policy = NO_POLICY,
 ) -> list[Project]:
     """Every environment, unless one is named."""
     files = _environments(root)
@@ -75,6 +87,7 @@ def load_projects(
     read = [manifests, *(file for name, file in files.items() if name in (*names, beside))]
     if all(source.whole for source in read):
         found += unused_variables(variables, [source.tree for source in read])
+    sign_ins = sign_in_secrets([manifests], files, variables)
     projects = []
     held: dict[Finding, list[str]] = {}
     for name in names:
@@ -83,7 +96,7 @@ def load_projects(
         if not file.whole:
             continue
         try:
-            project = resolve(root, name, manifests, file, variables, sorted(files))
+            project = resolve(root, name, manifests, file, variables, sorted(files), imposed, sign_ins)
         except Refusal as limit:
             raise _refusal([*found, *limit.findings]) from None
         projects.append(project)

@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from a2a_iac.findings import Finding
+from a2a_iac.findings import Finding, Refusal
 from a2a_iac.kit.markers import needs_of
 from a2a_iac.kit.spec import Entry
 from a2a_iac.manifest.environment import Environment
 from a2a_iac.manifest.stack import Header, stack_of
-from a2a_iac.policy.judge import Judge
+from a2a_iac.policy import limits
+from a2a_iac.policy.judge import Judge, forbidding
+from a2a_iac.policy.limits import Policies
+from a2a_iac.policy.sign_ins import SignInSecret, same_source, same_value
+from a2a_iac.policy.spec import NO_POLICY, Policy
 from a2a_iac.urls import is_loopback
 
 
@@ -22,6 +26,14 @@ class Target:
     root: Path
     name: str
     environment: Environment
+    imposed: Policy = NO_POLICY
+    """The policy of `--policy`."""
+    sign_ins: tuple[SignInSecret, ...] = ()
+    """Those of every environment."""
+
+    @property
+    def policies(self) -> Policies:
+        return {f"the policy of {self.name}": self.environment.policy, "the imposed policy": self.imposed}
 
     @property
     def local(self) -> bool:
@@ -36,10 +48,17 @@ class Target:
         return os.path.realpath(self.root / (self.environment.data or f".a2a-iac/{self.name}.db"))
 
     def forbids(self, finding: Finding) -> bool:
-        return finding.code in self.environment.policy.forbid
+        return finding.code in limits.CODES or bool(forbidding(self.policies, finding.code))
+
+    def check_secrets(self, entries: Mapping[str, Entry]) -> None:
+        """Refuses, by name or by value, a secret that signs in to an instance."""
+        if found := same_source(self.root, entries, self.sign_ins) or same_value(
+            self.root, entries, self.sign_ins
+        ):
+            raise Refusal(*found)
 
     def judge(self, entries: Mapping[str, Entry], places: Mapping[str, str] = {}) -> Judge:
-        return Judge(self.name, self.environment.policy, entries, places)
+        return Judge(self.policies, entries, places)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ from a2a_iac.manifest.stack import BY_SECTION, Header
 from a2a_iac.manifest.typos import misspelt_overrides, misspelt_removals, misspelt_variables
 from a2a_iac.manifest.validate import validated
 from a2a_iac.manifest.variables import Scope
+from a2a_iac.policy.sign_ins import SignInSecret
+from a2a_iac.policy.spec import Policy
 
 
 def scope_of(name: str, sources: Sequence[Source], variables: Mapping[str, str]) -> Scope:
@@ -58,6 +60,8 @@ def resolve(
     file: EnvironmentFile,
     variables: Mapping[str, str],
     environments: Collection[str],
+    imposed: Policy,
+    sign_ins: tuple[SignInSecret, ...],
 ) -> Project:
     """Unlike a loaded project, this one has errors among its findings, and is of no use if there are any."""
     found: list[Finding] = []
@@ -95,7 +99,9 @@ def resolve(
     order = list(SECTIONS)
     entries = dict(sorted(entries.items(), key=lambda item: order.index(item[1].kind)))
     owner = resolve_stack(manifests, file, scope, found)
-    project = Project(Target(root, name, environment), owner, entries, dormant, draft.places)
+    project = Project(
+        Target(root, name, environment, imposed, sign_ins), owner, entries, dormant, draft.places
+    )
     return replace(project, findings=tuple(project.judge()([*found, *check(project, draft)])))
 
 

@@ -11,7 +11,8 @@ from a2a_iac.kinds import INLINE
 from a2a_iac.kit.markers import links_of
 from a2a_iac.kit.spec import Entry
 from a2a_iac.kit.values import CODES
-from a2a_iac.policy.spec import Policy
+from a2a_iac.policy import limits
+from a2a_iac.policy.limits import Policies
 
 # Going on without a card, or sending a credential wherever a card says, is not a matter of taste.
 _NEVER_IGNORED = ("endpoint-origin", "card-unreachable")
@@ -21,9 +22,9 @@ class Judge:
     """Called with findings, it gives those that stand: once each, with their level and place."""
 
     def __init__(
-        self, environment: str, policy: Policy, entries: Mapping[str, Entry], places: Mapping[str, str] = {}
+        self, policies: Policies, entries: Mapping[str, Entry], places: Mapping[str, str] = {}
     ) -> None:
-        self._environment, self._policy, self._entries, self._places = environment, policy, entries, places
+        self._policies, self._entries, self._places = policies, entries, places
         self.ignored: dict[Finding, None] = {}
         """What `ignore` has dropped so far. A policy that is added later may still forbid it."""
 
@@ -31,19 +32,15 @@ class Judge:
         standing = []
         for finding in findings:
             finding = replace(finding, place=finding.place or self._places.get(finding.address, ""))
-            if finding.code in self._policy.forbid:
-                standing.append(self._forbidden(finding))
+            if name := forbidding(self._policies, finding.code):
+                standing.append(_forbidden(finding, name))
+            elif finding.code in limits.CODES:
+                standing.append(replace(finding, level="error"))
             elif _can_be_ignored(finding) and self._is_ignored(finding.code, finding.address):
                 self.ignored[finding] = None
             else:
                 standing.append(finding)
         return list(dict.fromkeys(standing))
-
-    def _forbidden(self, finding: Finding) -> Finding:
-        hint = f"The policy of {self._environment} forbids {finding.code}, whatever `ignore` says."
-        if hint not in finding.hint:
-            finding = replace(finding, hint=f"{finding.hint} {hint}".lstrip())
-        return replace(finding, level="error")
 
     def _accepts(self, address: str, code: str) -> bool:
         return address in self._entries and code in self._entries[address].ignore
@@ -69,6 +66,18 @@ class Judge:
             for linked, _ in links_of(entry):
                 found[linked].append(address)
         return found
+
+
+def forbidding(policies: Policies, code: str) -> str:
+    """The name of a policy that forbids the code; empty if none does."""
+    return next((name for name, policy in policies.items() if code in policy.forbid), "")
+
+
+def _forbidden(finding: Finding, policy: str) -> Finding:
+    hint = f"{policy[0].upper()}{policy[1:]} forbids {finding.code}, whatever `ignore` says."
+    if hint not in finding.hint:
+        finding = replace(finding, hint=f"{finding.hint} {hint}".lstrip())
+    return replace(finding, level="error")
 
 
 def _can_be_ignored(finding: Finding) -> bool:

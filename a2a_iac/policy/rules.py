@@ -4,21 +4,43 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from a2a_iac.findings import Finding, warning
 from a2a_iac.kinds import SECTIONS
+from a2a_iac.kit.build import Facts
 from a2a_iac.kit.kind import Manifests, Remark
 from a2a_iac.kit.markers import Called, marked
 from a2a_iac.kit.spec import Entry
-from a2a_iac.urls import reach_findings
+from a2a_iac.policy.limits import Policies, host_findings
+from a2a_iac.urls import has_secret, masked, reach_findings
 
 
-def remarks(root: Path, entries: Mapping[str, Entry], *, local: bool) -> Iterator[Remark]:
+def remarks(root: Path, entries: Mapping[str, Entry], policies: Policies, *, local: bool) -> Iterator[Remark]:
     """`local`: whether plain HTTP and local addresses are acceptable."""
     manifests = Manifests(root, entries)
     for address, entry in entries.items():
         found = [*SECTIONS[entry.kind].check(entry, manifests)]
+        for path, url, called in marked(entry, Called):
+            if url:
+                found += [Remark(finding, path) for finding in _url_findings(policies, url, called.what)]
         if not local:
             found += unreachable(entry)
         yield from (Remark(replace(finding, address=address), path) for finding, path in found)
+
+
+def learned_findings(policies: Policies, entries: Mapping[str, Entry], facts: Facts) -> Iterator[Finding]:
+    """The same rules, for the endpoints that came from a card or from the instance."""
+    for address, url in facts.endpoints.items():
+        if address in entries and url not in [value for _, value, _ in marked(entries[address], Called)]:
+            yield from (
+                replace(each, address=address) for each in _url_findings(policies, url, "the endpoint")
+            )
+
+
+def _url_findings(policies: Policies, url: str, what: str) -> Iterator[Finding]:
+    yield from host_findings(policies, url, what)
+    if has_secret(url):
+        hint = "Reports mask it, but the saved plan and the instance hold it in clear. Move it to `auth`."
+        yield warning("url-secret", f"{what} {masked(url)} has a secret in its query.", hint)
 
 
 def unreachable(entry: Entry) -> Iterator[Remark]:

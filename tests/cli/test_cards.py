@@ -121,8 +121,11 @@ def test_a_new_card_url_needs_its_card(site, agents):
 def test_a_card_file_is_used_and_nothing_is_fetched(site, sb, agents):
     (site.root / "card.json").write_text(json.dumps(agents.card("advisor") | {"version": "9"}))
     site.one(provider={"card_url": agents.card_url("advisor"), "card_file": "card.json"})
+    site.plan()
+    assert not agents.seen
     site.apply()
-    assert (only(sb.rows(EXTERNAL + "card"))["version"], agents.seen) == ("9", [])
+    assert only(sb.rows(EXTERNAL + "card"))["version"] == "9"
+    assert [body.get("method") for *_, body in agents.seen] == ["tasks/get"]  # Apply tries the key.
 
 
 def test_agents_that_share_an_alias_must_share_an_endpoint(site, agents):

@@ -4,6 +4,7 @@ import pytest
 
 from a2a_iac.commands.instance import sign_in_to
 from a2a_iac.commands.plan.make import make_plan
+from a2a_iac.dialog import Dialog
 from a2a_iac.kinds import KINDS, SECTIONS, credentials
 from a2a_iac.kit.markers import Link, fields_with
 from a2a_iac.manifest.load import load_project
@@ -121,7 +122,7 @@ def test_a_mistyped_reference_is_refused(site, case):
 def managed_columns(site, address):
     """The table, sys_id and column of each value that the entry decides."""
     project = load_project(site.root, "dev")
-    with sign_in_to(project.target) as instance:
+    with sign_in_to(project.target, Dialog()) as instance:
         survey = make_plan(project, instance).survey
     state = only(state for state in survey.states.values() if state.resource.address == address)
     rows = [row for row in state.resource.rows if row.id in survey.bound]

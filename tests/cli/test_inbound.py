@@ -69,7 +69,7 @@ def test_the_official_client_discovers_and_calls_an_exposed_agent(site, sb, agen
     events = asyncio.run(call_with_the_sdk(sb, card_url, f"{agents.url}/hook/" if mode == "async" else None))
     if mode == "async":
         for _ in range(500):
-            if pushed := [(headers, body) for method, _, headers, body in agents.seen if method == "POST"]:
+            if pushed := [(headers, body) for _, _, headers, body in agents.seen if body]:
                 break
             time.sleep(0.01)
         assert pushed[0][0]["X-Key"] == SECRETS["HOOK_KEY"]

@@ -17,6 +17,7 @@ class Agents(Loopback):
         self.admits = {}  # by name, a test of a call's headers; a call that fails it gets 401
         self.card_admits = {}  # the same, for its card
         self.client_secret = ""  # the only one that /token accepts, if set
+        self.moved = {}  # by name, where its card redirects
         self.seen = []  # (method, path, headers, body)
 
     def card_url(self, name):
@@ -47,7 +48,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.seen.append(("GET", self.path, self.headers, {}))
         name = self.path.split("/")[1]
-        if name in self.server.card_admits and not self.server.card_admits[name](self.headers):
+        if name in self.server.moved:
+            self.send_response(302)
+            self.send_header("Location", self.server.moved[name])
+            self.end_headers()
+        elif name in self.server.card_admits and not self.server.card_admits[name](self.headers):
             self._send(name, {}, 401)
         elif self.path.partition("?")[0].endswith("card.json"):
             self._send(name, self.server.card(name))

@@ -7,7 +7,7 @@ from a2a_iac.engine.state import Survey
 from a2a_iac.findings import Refusal, error, errors
 from a2a_iac.kinds import tables
 from a2a_iac.kit.build import Context
-from a2a_iac.policy.rules import remarks
+from a2a_iac.policy.rules import learned_findings, remarks
 from a2a_iac.report.document import Plan
 
 
@@ -21,6 +21,7 @@ def check_ready(instance: Instance, plan: Plan) -> None:
         message = f"the plan was made for {plan.instance}, and {instance.target.name} is {instance.identity}."
         raise Refusal(error("plan", message, "Make a plan for this instance."))
     _check_policy(instance, plan)
+    instance.target.check_secrets(plan.basis.entries)
     hint = "Set it; nothing was written."
     missing = [
         error("secret", f"apply has to send {edit.source}, which is missing or empty.", hint, change.address)
@@ -37,7 +38,10 @@ def check_ready(instance: Instance, plan: Plan) -> None:
 def _check_policy(instance: Instance, plan: Plan) -> None:
     """The policy as it is now, which may be stricter than when the plan was made."""
     target, entries = instance.target, plan.basis.entries
-    offline = [remark.finding for remark in remarks(target.root, entries, local=target.local)]
+    offline = [
+        remark.finding for remark in remarks(target.root, entries, target.policies, local=target.local)
+    ]
+    offline += learned_findings(target.policies, entries, plan.basis.facts)
     judged = target.judge(entries)([*plan.findings, *plan.basis.ignored, *offline])
     forbidden = {(each.address, each.message): each for each in reversed(judged) if target.forbids(each)}
     if forbidden:

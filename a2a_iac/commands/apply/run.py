@@ -10,6 +10,7 @@ from pathlib import Path
 from a2a_iac.commands.apply.guards import elevated_edits, still_as_planned
 from a2a_iac.commands.apply.journal import Journal, operator
 from a2a_iac.commands.apply.signals import interruptible
+from a2a_iac.commands.apply.trials import trying_credentials
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import Comparison
 from a2a_iac.commands.update_set import write_update_set
@@ -43,6 +44,7 @@ def apply(
         return _with_waits(Outcome(plan), instance, survey, out_dir)
     elevated = elevated_edits(instance, plan)
     with interruptible() as interrupted, ThreadPoolExecutor(1) as pool, ExitStack() as held:
+        verdict = held.enter_context(trying_credentials(instance, plan))
         elevation = pool.submit(instance.elevate, elevated) if elevated else None
         lease = Lease(instance.client, plan.stack, operator())
         held.callback(lease.release)
@@ -54,6 +56,7 @@ def apply(
 
         survey.live.check = check
         comparison = still_as_planned(instance, plan, survey)
+        untried = verdict()
         if elevation:
             elevation.result()
         with Journal(
@@ -65,6 +68,7 @@ def apply(
                 progress()
 
             outcome = replace(_write(instance, plan, comparison, observe, out_dir), journal=str(journal.path))
+            outcome = replace(outcome, findings=[*untried, *outcome.findings])
             journal.end(outcome)
     return outcome
 

@@ -18,6 +18,7 @@ from a2a_iac.kit.build import Context, Facts
 from a2a_iac.kit.spec import Entry
 from a2a_iac.manifest.project import Project
 from a2a_iac.policy.judge import Judge
+from a2a_iac.policy.rules import learned_findings
 from a2a_iac.report.document import Basis, Plan
 
 
@@ -39,14 +40,19 @@ def located(
     return context
 
 
-def make_plan(project: Project, instance: Instance, only: Sequence[str] = ()) -> Planned:
+def make_plan(
+    project: Project, instance: Instance, only: Sequence[str] = (), *, confirmed: bool = False
+) -> Planned:
+    """`confirmed`: the plan will be applied with no question, which is consent to send its secrets."""
     chosen, facts, judge = select(project, only), Facts(), project.judge()
     examined = with_users(project, chosen)
-    with instance.caller(judge) as caller:
+    instance.target.check_secrets(examined)
+    with instance.caller(judge, chosen.values() if confirmed else ()) as caller:
         discoveries = [kind.discover(examined, facts, caller) for kind in KINDS.values() if kind.discover]
         # Cards are judged against what is deployed, so a first pass without them finds that.
         context = located(project, instance, examined, only, facts)
         found = [finding for decide in discoveries for finding in decide(context, list(chosen))]
+    found += learned_findings(instance.target.policies, chosen, facts)
     if errors(found := judge(found)):
         raise Refusal(
             *found, *judge(each for state in context.survey.states.values() for each in state.problems)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from a2a_iac.addresses import kind_of
 from a2a_iac.engine.ids import RESOURCE_DIGITS
+from a2a_iac.engine.plan.copies import left_on_old_url
 from a2a_iac.engine.plan.deletions import lost_root
 from a2a_iac.engine.plan.ownership import conflicts
 from a2a_iac.engine.plan.references import still_used
@@ -17,7 +18,7 @@ from a2a_iac.findings import Finding, error, warning
 def refusals(survey: Survey, goal: Goal) -> list[Finding]:
     states = survey.states.values()
     found = [problem for s in states for problem in (*s.problems, *_own_problems(survey, s))]
-    found += [*conflicts(survey, goal), *still_used(survey)]
+    found += [*conflicts(survey, goal), *still_used(survey), *left_on_old_url(survey)]
     return [*_unreadable(survey), *with_suggestions(survey, found)]
 
 

@@ -115,15 +115,37 @@ class Candidate:
 
     def probe(self) -> list[Finding]:
         """Ask the endpoint whether it speaks A2A, without running the agent."""
-        found, complete = [], not self.alias.entry.existing and self.credential.available
         try:
-            headers = sign_in(self.caller.http, self.credential)
+            return self._probe()
         except Refusal as refusal:
-            found, headers, complete = [replace(f, level="warning") for f in refusal.findings], {}, False
+            return list(refusal.findings)
+
+    def _probe(self) -> list[Finding]:
+        credential, consent = self.credential, self.caller.consent
+        withheld = bool(consent.lacking(credential, self.url))
+        found: list[Finding] = []
+        complete = not self.alias.entry.existing and credential.available and not withheld
+        try:
+            headers = {} if withheld else sign_in(self.caller.http, credential)
+        except Refusal as refusal:
+            # A token endpoint may be open to the instance alone, so only its refusal is an error.
+            found = [
+                replace(f, level="warning") if f.code == "card-unreachable" else f for f in refusal.findings
+            ]
+            headers, complete = {}, False
+        if errors(found):
+            return found
         for finding in probe(self.caller.http, self.url, headers, authenticated=complete, card=self.card):
+            if withheld and finding.code == "auth-mismatch":
+                cause, hint = consent.withheld(credential, self.url)
+                message = f"{self.url} wants a credential, so what it speaks is unchecked: {cause}"
+                found.append(warning("secret-unchecked", message, f"Apply tries it before it writes. {hint}"))
+                continue
             # A pinned endpoint may be open to the instance alone. Then the card's own word has to do.
             if finding.code == "card-unreachable" and self.pin and self.card:
                 found += [replace(finding, level="warning"), *errors(check_card(self.card, probed=False))]
             else:
                 found.append(finding)
+        if complete and not found:
+            self.build.context.facts.accepted.add((self.url, credential))
         return found

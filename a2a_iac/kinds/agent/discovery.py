@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from concurrent.futures import Future
 from dataclasses import replace
 
 from a2a_iac.cards.card import Card
@@ -10,7 +9,7 @@ from a2a_iac.cards.checks import check_description
 from a2a_iac.findings import Finding, Refusal, error, errors, warning
 from a2a_iac.kinds.agent import card as stored_card
 from a2a_iac.kinds.agent.candidate import Candidate
-from a2a_iac.kinds.agent.fetching import start_fetches
+from a2a_iac.kinds.agent.fetching import Fetch, start_fetches
 from a2a_iac.kinds.agent.reading import parts, provider_of
 from a2a_iac.kinds.agent.spec import Agent
 from a2a_iac.kinds.alias.spec import Alias
@@ -28,8 +27,11 @@ def discover(entries: Mapping[str, Entry], facts: Facts, caller: Caller) -> Deci
     return lambda context, chosen: _decide(context, fetches.result(), caller)
 
 
-def _decide(context: Context, fetches: Mapping[str, Future[Card]], caller: Caller) -> list[Finding]:
+def _decide(context: Context, fetches: Mapping[str, Fetch], caller: Caller) -> list[Finding]:
     """Each agent either gets a card, or has an error among the findings."""
+    caller.consent.learn(context.survey)
+    for fetch in fetches.values():
+        fetch.start()
     candidates = [
         _examined(Candidate(context.build(address), caller), fetch) for address, fetch in fetches.items()
     ]
@@ -54,15 +56,16 @@ def _decide(context: Context, fetches: Mapping[str, Future[Card]], caller: Calle
     return [finding for each in candidates for finding in each.findings]
 
 
-def _examined(candidate: Candidate, fetch: Future[Card]) -> Candidate:
+def _examined(candidate: Candidate, fetch: Fetch) -> Candidate:
     try:
-        card = fetch.result()
+        card = fetch.card()
     except Refusal as refusal:
         # With no card at all there is nothing to go on with, whatever `ignore` says.
         candidate.findings += [
             replace(finding, address=candidate.build.address) for finding in refusal.findings
         ]
     else:
+        candidate.note(fetch.findings)
         candidate.examine(card)
     return candidate
 

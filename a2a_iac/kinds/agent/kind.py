@@ -4,6 +4,7 @@ from a2a_iac.findings import Finding, error
 from a2a_iac.kinds.acl.spec import Acl
 from a2a_iac.kinds.acl.tables import AUTHENTICATED
 from a2a_iac.kinds.agent import tables as t
+from a2a_iac.kinds.agent.attempts import attempts
 from a2a_iac.kinds.agent.discovery import discover
 from a2a_iac.kinds.agent.export import tidied
 from a2a_iac.kinds.agent.naming import effective_name_findings, name_findings
@@ -95,6 +96,7 @@ AGENT = Kind(
     essential=True,
     discover=discover,
     verify=jobs,
+    try_credentials=attempts,
     drawn=_drawn,
     status=_status,
     starter=starter,

@@ -23,6 +23,7 @@ from a2a_iac.urls import is_url, origin
 
 def jobs(context: Context, chosen: Sequence[str], caller: Caller) -> Iterator[Job]:
     picked = set(chosen)
+    caller.consent.learn(context.survey)
     for build in context.every(Agent):
         if build.address in picked and not build.entry.release:
             yield from _jobs_of(build, caller)
@@ -44,6 +45,10 @@ def _jobs_of(build: Build[Agent], caller: Caller) -> list[Job]:
     # The rows say how the credential is sent, and only the manifests know the secret.
     own = credentials.sent(declared.entry.auth, caller.root)
     credential = replace(credentials.sent(held.auth, caller.root), secret=own.secret, scheme=own.scheme)
+    credential = replace(credential, sources=own.sources)
+    if caller.consent.lacking(credential, held.url):
+        fault = " ".join(caller.consent.withheld(credential, held.url))
+        return [lambda: [trial.failed(fault)]]
     complete = credential.available and held.auth.type != "other"
     tests: Sequence[Check | None] = agent.tests
     call = partial(_call, caller, trial, credential, wait=agent.mode == "async", complete=complete)

@@ -1,15 +1,20 @@
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from a2a_iac.cards.rpc import url_answers
+from a2a_iac.cards.trying import try_on_callback
 from a2a_iac.findings import Finding, warning
+from a2a_iac.kinds import credentials
 from a2a_iac.kinds.alias.rows import auth_in_brief
 from a2a_iac.kinds.callback.rows import REGISTRY, find_all, is_verified, read, rows, tables
 from a2a_iac.kinds.callback.spec import Callback
+from a2a_iac.kinds.credentials.attempts import attempt, is_new
 from a2a_iac.kit.build import Context, Facts
 from a2a_iac.kit.caller import Caller
 from a2a_iac.kit.export import Export
 from a2a_iac.kit.kind import Decide, Kind, nobody, nothing
 from a2a_iac.kit.spec import Entry
+from a2a_iac.kit.trial import Attempt, Pending
 
 
 def _discover(entries: Mapping[str, Entry], facts: Facts, caller: Caller) -> Decide:
@@ -34,6 +39,14 @@ def _export(export: Export, address: str, callback: Callback) -> Callback:
     return export.adopting(address, callback, export.live.find(REGISTRY, "url", callback.url))
 
 
+def _attempts(pending: Pending, caller: Caller) -> Iterator[Attempt]:
+    for address, callback in pending.entries.items():
+        if isinstance(callback, Callback) and is_new(pending, address, REGISTRY):
+            credential = credentials.sent(callback.auth, caller.root)
+            if credential.secret is not None:
+                yield attempt(address, partial(try_on_callback, caller.http, callback.url, credential))
+
+
 CALLBACK = Kind(
     spec=Callback,
     section="callbacks",
@@ -51,4 +64,5 @@ CALLBACK = Kind(
     doctor=nothing,
     essential=True,
     discover=_discover,
+    try_credentials=_attempts,
 )

@@ -1,6 +1,7 @@
 """The credential behind a connection: a module for each type. The list below is the only one."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 from pathlib import Path
@@ -16,7 +17,7 @@ from a2a_iac.kinds.credentials import api_key, basic, oauth
 from a2a_iac.kinds.credentials.credential_type import CredentialType, NoAuth, OtherAuth
 from a2a_iac.kit.build import Build
 from a2a_iac.kit.reading import View
-from a2a_iac.kit.spec import Model
+from a2a_iac.kit.spec import Model, secrets_of
 from a2a_iac.kit.values import typed
 from a2a_iac.servicenow.calls import Record
 
@@ -61,7 +62,10 @@ def check_instance(build: Build[Any], auth: Any) -> Iterable[Finding]:
 
 def sent(auth: Any, root: Path) -> Credential:
     """What the instance sends for this `auth`, so that a2a-iac's own calls can do the same."""
-    return TYPES[auth.type].sends(auth, root) if auth.type in TYPES else Credential()
+    if auth.type not in TYPES:
+        return Credential()
+    sources = tuple(secret.ref for secret in secrets_of(auth) if not secret.keep)
+    return replace(TYPES[auth.type].sends(auth, root), sources=sources)
 
 
 def suggest(scheme: Scheme | None, variable: str) -> dict[str, Any]:

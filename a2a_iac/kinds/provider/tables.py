@@ -1,4 +1,4 @@
-from a2a_iac.engine.tables import WEAK, Parent, Table, plain, to
+from a2a_iac.engine.tables import DESTINATION, WEAK, Parent, Table, plain, to
 from a2a_iac.kinds.alias.tables import ALIAS
 from a2a_iac.kit.build import lookup
 
@@ -9,7 +9,8 @@ FLOW = "sys_hub_flow"
 
 PROVIDER_TABLE = Table(
     PROVIDER,
-    plain("name", "agent_card_url", "api_type")
+    plain("name", "api_type")
+    | {"agent_card_url": DESTINATION}
     | {"api": to(FLOW), "connection_credential_alias": to(ALIAS), "version": WEAK},
 )
 TABLES = (
