@@ -29,6 +29,8 @@ from a2a_iac.report.document import Outcome, Plan
 if TYPE_CHECKING:
     from a2a_iac.commands.diff import Diff
     from a2a_iac.commands.doctor.checks import Diagnosis
+    from a2a_iac.commands.doctor.compare import Comparison
+    from a2a_iac.commands.export.run import Exported
     from a2a_iac.manifest.folder import Written
     from a2a_iac.report.status import Status
     from a2a_iac.report.trials import Verification
@@ -199,12 +201,19 @@ class Stack(ExitStack):
 
     def export(
         self, directory: str | Path, *, agents: Sequence[str] = (), stack: str | None = None
-    ) -> "Written":
+    ) -> "Exported":
         """Write manifests for what is on the instance, ready to adopt it. Needs only the environment file."""
-        from a2a_iac.commands.export import export
+        from a2a_iac.commands.export.run import export
 
         with self._dialog.progress("Reading"):
             return export(self._instance(), Path(directory), agents, stack)
+
+    def compare(self, name: str) -> "Comparison":
+        """Hold an agent that was built in Studio against what a2a-iac would write for it. Writes nothing."""
+        from a2a_iac.commands.doctor.compare import compare
+
+        with self._dialog.progress("Reading"):
+            return compare(self._instance(), name)
 
     def doctor(self, *, write_test: bool = False, ask: bool = False) -> "Diagnosis":
         """Check the instance. `write_test` also creates and deletes throwaway records."""

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ from a2a_iac.cli.output import reporting
 
 
 def export(
-    directory: Annotated[Path, Argument(metavar="DIR", help="Where to write the manifests.")],
+    directory: Annotated[Path, Argument(metavar="DIR", help="Where to write the manifests, or add to them.")],
     agent: Annotated[
         list[str] | None, Option("--agent", metavar="NAME", help="Only the agent of this name; repeatable.")
     ] = None,
@@ -27,4 +28,4 @@ def export(
     with reporting(as_json, verbose) as out, out.connect(manifests, env, var) as stack:
         written = out.result(stack.export(directory, agents=agent or (), stack=name))
         out.lines((f"  wrote {path}", None) for path in written.files)
-        out.line(f"Next: a2a-iac plan -f {directory}" + (f" -e {env}" if env else ""))
+        out.line(f"Next: a2a-iac {shlex.join(written.next)}")

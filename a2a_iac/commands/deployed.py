@@ -1,11 +1,12 @@
 """What a stack has on an instance, found from the ledger and the ids alone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from a2a_iac.addresses import key_of, kind_of
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.state import Survey
+from a2a_iac.findings import Refusal, did_you_mean, error
 from a2a_iac.kinds import KINDS
 from a2a_iac.kit.reading import Reading, View
 from a2a_iac.servicenow.calls import Record
@@ -36,3 +37,24 @@ def view(live: Snapshot, addresses: Mapping[str, str]) -> View:
 def readings(live: Snapshot, records: Mapping[str, Record]) -> dict[str, Reading[Any]]:
     shared = view(live, {record["sys_id"]: address for address, record in records.items()})
     return {address: KINDS[kind_of(address)].read(shared, record) for address, record in records.items()}
+
+
+def by_name(survey: Survey, names: Sequence[str]) -> list[tuple[str, Record]]:
+    """The kind and root of each agent that has one of these names in Studio, whoever made it."""
+    anonymous = View(survey.live, lambda kind, record: "")
+
+    def every() -> list[tuple[str, str, Record]]:
+        return [
+            (kind.read(anonymous, record).entry.name or "", kind.name, record)
+            for kind in KINDS.values()
+            if kind.status
+            for record in kind.find_all(survey.live)
+        ]
+
+    found = survey.live.settle_whole(every)
+    known, hint = [name for name, _, _ in found], "Give the agent's name as Studio shows it."
+    if unknown := [name for name in names if name.casefold() not in map(str.casefold, known)]:
+        raise Refusal(
+            *(error("not-found", f'no agent is named "{n}".', did_you_mean(n, known, hint)) for n in unknown)
+        )
+    return [(kind, record) for name, kind, record in found if name.casefold() in map(str.casefold, names)]

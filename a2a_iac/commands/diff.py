@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from a2a_iac.addresses import kind_of
+from a2a_iac.commands.columns.between import column_lines, referrer_lines
+from a2a_iac.commands.columns.cell import UNSEEN, Cell
+from a2a_iac.commands.columns.examine import as_they_are, examine
+from a2a_iac.commands.columns.referrers import Referrer
 from a2a_iac.commands.deployed import readings, roots, view
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.lines import differences
 from a2a_iac.commands.resources import bare
 from a2a_iac.commands.selection import check_known, select
 from a2a_iac.engine.plan.changes import Change
+from a2a_iac.findings import Finding, warning
 from a2a_iac.kinds import KINDS
 from a2a_iac.kit.reading import Reading
 from a2a_iac.manifest.project import Project
@@ -24,6 +30,8 @@ class Diff:
     target: str
     changes: list[Change]
     """Each reads from the source's value to the target's."""
+    findings: list[Finding]
+    """What could not be compared."""
 
     @property
     def summary(self) -> dict[str, int]:
@@ -33,15 +41,27 @@ class Diff:
         return {"stack": self.stack, "from": self.source, "to": self.target, **changes_as_json(self.changes)}
 
 
-def _live_entries(project: Project, instance: Instance) -> dict[str, Reading[Any]]:
+@dataclass(frozen=True)
+class _Side:
+    """What one instance has, by address."""
+
+    readings: dict[str, Reading[Any]]
+    cells: dict[str, list[Cell]]
+    referrers: dict[str, list[Referrer]]
+    findings: list[Finding]
+
+
+def _side(project: Project, instance: Instance) -> _Side:
     declared = {**project.absent, **project.entries}.items()
     addresses = {
         bare(project.name, address, entry).prefix: address for address, entry in declared if not entry.release
     }
     survey = instance.survey(project.name)
 
+    records = survey.live.settle_whole(lambda: roots(survey, addresses))
+
     def read() -> dict[str, Reading[Any]]:
-        found = readings(survey.live, roots(survey, addresses))
+        found = readings(survey.live, records)
         # Settings belong to no stack, and yet decide what each one does.
         for kind in (kind for kind in KINDS.values() if kind.fixed_keys):
             for record in kind.find_all(survey.live):
@@ -49,12 +69,36 @@ def _live_entries(project: Project, instance: Instance) -> dict[str, Reading[Any
                 found[f"{kind.name}.{reading.entry.name}"] = reading
         return found
 
-    return survey.live.settle_whole(read)
+    entries = survey.live.settle_whole(read)
+    found = as_they_are(survey, ((kind_of(address), record) for address, record in records.items()))
+    examined = examine(survey, instance.dictionary, found)
+    # The examination makes up keys of its own.
+    keys = {(kind_of(address), record["sys_id"]): address for address, record in found.records.items()}
+    own = {address: keys[kind_of(address), record["sys_id"]] for address, record in records.items()}
+    cells = {address: examined.cells.get(key, []) for address, key in own.items()}
+    findings = [
+        replace(each, message=f"in {project.target.name}, {each.message}") for each in examined.findings
+    ]
+    for address, each in cells.items():
+        if unseen := sorted({cell.name for cell in each if cell.unusual and cell.theirs in UNSEEN}):
+            message = f"in {project.target.name}, these could not be compared: {', '.join(unseen)}."
+            findings.append(warning("unreadable", message, "Compare them by hand.", address))
+    return _Side(entries, cells, {a: examined.referrers.get(key, []) for a, key in own.items()}, findings)
+
+
+def _lines(old: _Side, new: _Side, address: str) -> tuple[str, ...]:
+    by_key = differences(old.readings[address], new.readings[address])
+    return (
+        *(line for lines in by_key.values() for line in lines),
+        *column_lines(old.cells.get(address, []), new.cells.get(address, [])),
+        *referrer_lines(old.referrers.get(address, []), new.referrers.get(address, [])),
+    )
 
 
 def compare(source: Project, first: Instance, target: Project, second: Instance, only: Sequence[str]) -> Diff:
     with ThreadPoolExecutor(2) as pool:
-        old, new = pool.map(_live_entries, (source, target), (first, second))
+        before, after = pool.map(_side, (source, target), (first, second))
+    old, new = before.readings, after.readings
     check_known(only, {*old, *new, *source.entries, *target.entries})
     chosen = {*only, *select(source, only), *select(target, only)} if only else {*old, *new}
     found = []
@@ -63,8 +107,7 @@ def compare(source: Project, first: Instance, target: Project, second: Instance,
             found.append(Change(address, "delete", headline=f"only in {source.target.name}"))
         elif address not in old:
             found.append(Change(address, "create", headline=f"only in {target.target.name}"))
-        elif lines := differences(old[address], new[address]):
-            found.append(
-                Change(address, "update", details=tuple(line for each in lines.values() for line in each))
-            )
-    return Diff(source.name, source.target.name, target.target.name, found)
+        elif lines := _lines(before, after, address):
+            found.append(Change(address, "update", details=lines))
+    findings = [each for each in (*before.findings, *after.findings) if each.address in ("", *chosen)]
+    return Diff(source.name, source.target.name, target.target.name, found, findings)

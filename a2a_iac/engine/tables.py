@@ -44,6 +44,8 @@ class Field:
     """The platform made the record that it points to for this row alone."""
     weak: bool = False
     """Its evidence is weak, or only later releases have it: it is written only where it exists."""
+    guessed: bool = False
+    """What Studio writes there is not established, so `extra` may replace the value."""
     secret: bool = False
     destination: bool = False
     """It says where the row's secret, or those of its guards, are sent."""

@@ -11,7 +11,7 @@ from a2a_iac.addresses import key_of, kind_of
 from a2a_iac.engine.ledger import entry as ledger
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.findings import Finding, warning
-from a2a_iac.kit.build import E
+from a2a_iac.kit.build import E, first_address
 from a2a_iac.kit.markers import links_of
 from a2a_iac.kit.reading import Reading, View
 from a2a_iac.kit.spec import Entry, as_data
@@ -21,6 +21,12 @@ from a2a_iac.servicenow.calls import Record
 def slug(name: str) -> str:
     letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     return re.sub("[^a-z0-9]+", "-", letters)[:60].strip("-")
+
+
+def missing_keys(entry: Entry) -> list[str]:
+    """The required keys that the records give no value for."""
+    fields = type(entry).model_fields
+    return [name for name in fields if fields[name].is_required() and getattr(entry, name, None) is None]
 
 
 class Export:
@@ -44,6 +50,15 @@ class Export:
         self._keys: dict[tuple[str, str], str] = {}
         ours = [entry for entry in owners.values() if entry.stack in stacks]
         self._taken = {address for entry in ours for address in (entry.address, entry.first_address)}
+
+    def reserve(self, declared: Mapping[str, Entry], roots: Mapping[str, Record]) -> None:
+        """Keep to the keys of manifests that this export adds to, given the records of their entries."""
+        self._taken |= {*declared, *(first_address(*each) for each in declared.items())}
+        for address, entry in declared.items():
+            if record := roots.get(address):
+                self._keys[entry.kind, record["sys_id"]], self.records[address] = key_of(address), record
+            elif key_of(address) == slug(entry.natural_key()):
+                self._keys[entry.kind, repr(as_data(entry))] = key_of(address)
 
     def owner(self, record: Record) -> ledger.Entry | None:
         return ledger.owner_of(self._owners, record["sys_id"])
@@ -95,7 +110,7 @@ class Export:
         identity = entry.kind, repr(as_data(entry))
         if identity not in self._keys:
             self._keys[identity] = self._free(entry.kind, entry.natural_key())
-            self.entries[f"{entry.kind}.{self._keys[identity]}"] = entry
+        self.entries.setdefault(f"{entry.kind}.{self._keys[identity]}", entry)
         return self._keys[identity]
 
     def _key(self, kind: str, record: Record, name: str | None = None) -> str:

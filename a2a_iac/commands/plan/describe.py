@@ -10,8 +10,8 @@ from typing import Any
 
 from a2a_iac.addresses import kind_of
 from a2a_iac.commands.deployed import view
+from a2a_iac.commands.extra import extra_sources
 from a2a_iac.commands.plan import lines
-from a2a_iac.commands.resources import extra_sources
 from a2a_iac.engine.plan.changes import Change
 from a2a_iac.engine.plan.deletions import lost_root
 from a2a_iac.engine.read.snapshot import Snapshot

@@ -10,9 +10,10 @@ from a2a_iac.cards.compare import card_changes, card_lines
 from a2a_iac.engine.plan.diff import differences as differing_columns
 from a2a_iac.engine.plan.gates import closings
 from a2a_iac.engine.plan.secret_changes import FIRST
-from a2a_iac.engine.rows import Generated
+from a2a_iac.engine.rows import Generated, Value
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.engine.tables import Switch
+from a2a_iac.kit.build import name_of
 from a2a_iac.kit.reading import Reading, words
 from a2a_iac.kit.spec import as_data
 from a2a_iac.urls import masked
@@ -81,6 +82,8 @@ def of_columns(
         labels = survey.rows[row_id].labels if row_id in survey.rows else {}
         for column, value in edit.after.items():
             name = f"{edit.table}.{column}"
+            if (edit.table, column) in extra and row_id in survey.rows:
+                value = _as_written(survey, survey.rows[row_id].values.get(column, value))
             if edit.action == "create":
                 if (edit.table, column) in extra:
                     yield f"{name}: {shown(value)}"
@@ -96,6 +99,11 @@ def of_columns(
     if copies:
         yield f"copied to: {', '.join(copies)}"
     yield from _of_tentative_columns(survey, state)
+
+
+def _as_written(survey: Survey, value: Value) -> str:
+    """A reference in `extra` is a lookup by name."""
+    return value if isinstance(value, str) else name_of(survey.rows[value.id])
 
 
 def _of_tentative_columns(survey: Survey, state: State) -> Iterator[str]:

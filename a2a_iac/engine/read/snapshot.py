@@ -168,7 +168,8 @@ class Snapshot:
     def expect(self, questions: Questions) -> None:
         """Have the next fetch answer these too."""
         for key, values in questions.items():
-            self._wanted[key] |= values
+            if key[0] in self.tables:
+                self._wanted[key] |= values
 
     def refresh(self, tables: Iterable[str]) -> None:
         """Have the next fetch read all that is known of these tables again."""

@@ -10,6 +10,8 @@ from a2a_iac.kit.access import ANYONE, ROLE_HOLDERS, SIGNED_IN, Grant
 from a2a_iac.kit.build import fallback_of, is_record_of, name_of
 from a2a_iac.servicenow.calls import Record
 
+NO_ACL = "no ACL"
+
 
 @dataclass(frozen=True)
 class Audience:
@@ -18,7 +20,7 @@ class Audience:
     text: str
     grants: tuple[Grant, ...]
     entry: Acl | None = None
-    """None unless there is exactly one ACL, and the manifests can express it."""
+    """None unless there is exactly one ACL, and the manifests can express it, with `extra` if need be."""
     record: Record | None = None
 
 
@@ -26,7 +28,7 @@ def audience(live: Snapshot, guarded: Record, acl_type: Row) -> Audience:
     found = [_one(live, record) for record in in_effect(live, guarded, acl_type)]
     if not found:
         # What an instance does with no ACL varies, so only access beyond roles is taken for wider than that.
-        return Audience("no ACL", (Grant(ROLE_HOLDERS),))
+        return Audience(NO_ACL, (Grant(ROLE_HOLDERS),))
     if len(found) == 1:
         return found[0]
     return Audience(" or ".join(each.text for each in found), tuple(g for each in found for g in each.grants))
@@ -67,7 +69,7 @@ def _one(live: Snapshot, record: Record) -> Audience:
     if record.get("admin_overrides") == "true":
         grants.append(Grant((*ROLE_HOLDERS, "admin")))
     expressible = (
-        not condition
+        (signed_in or not attribute)
         and all(names)
         and signed_in == (entry.access == "authenticated")
         and bool(roles or signed_in)

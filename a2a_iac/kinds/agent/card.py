@@ -54,7 +54,11 @@ def rows(build: Build[Agent], card: Card | None) -> list[Row]:
     discovery = build.context.at(Provider, build.entry.provider).id("discovery")
     links = {"agent": Ref(build.id("agent")), "discovery_provider": Ref(discovery)}
     stored = build.row(
-        "card", t.CARD, Own(("agent",)), {**links, **(columns(card) if card else {})}, labels=_LABELS
+        "card",
+        t.CARD,
+        Own(("agent",), filled="discovery_provider"),
+        {**links, **(columns(card) if card else {})},
+        labels=_LABELS,
     )
     skills = skill_columns(build, card) if card else {}
     if not skills or _adopted_without_skills(build):

@@ -19,7 +19,7 @@ def tidied(export: Export, address: str, agent: Agent) -> Agent:
     if card and agent.description == (card.description or agent.name):
         changes["description"] = None
     alias = f"{Alias.kind}.{agent.alias}"
-    if all(
+    if agent.alias and all(
         _card_gives_endpoint(export, user, alias)
         for user in export.users[alias]
         if user.startswith(f"{Agent.kind}.")

@@ -1,7 +1,7 @@
 """An agent's records, as its references lead to them, read back as an entry."""
 
 from a2a_iac.engine.read.snapshot import Snapshot
-from a2a_iac.kinds.acl.reading import Audience, audience
+from a2a_iac.kinds.acl.reading import NO_ACL, Audience, audience
 from a2a_iac.kinds.agent import card
 from a2a_iac.kinds.agent import tables as t
 from a2a_iac.kinds.agent.spec import Agent, Messages
@@ -16,12 +16,14 @@ from a2a_iac.servicenow.calls import Record
 
 def parts(live: Snapshot, record: Record) -> dict[str, Record | None]:
     configuration = live.follow(t.AGENT, record, t.LINK)
+    cards = live.find(t.CARD, "agent", record["sys_id"])
     return {
         "agent": record,
         "config": live.first(t.CONFIG, "agent", record["sys_id"]),
         "configuration": configuration,
         "runtime": live.follow(t.CONFIGURATION, configuration, "external_agent_provider"),
-        "card": live.first(t.CARD, "agent", record["sys_id"]),
+        # Of several cards, only one that leads to a provider works.
+        "card": min(cards, key=lambda each: not each.get("discovery_provider"), default=None),
     }
 
 
@@ -63,10 +65,11 @@ def read(view: View, record: Record) -> Reading[Agent]:
 
 
 def _gaps(entry: Agent, admitted: Audience) -> tuple[str, ...]:
+    """One that merely lacks an alias or an ACL can be written, for the user to complete."""
     gaps = []
-    if not (entry.provider and entry.alias):
-        gaps.append("it is not linked to a provider, a card and an alias, as an A2A agent is")
-    if not admitted.entry:
+    if not entry.provider:
+        gaps.append("it is not linked to a card and a provider, as an A2A agent is")
+    if not admitted.entry and admitted.text != NO_ACL:
         gaps.append("it needs exactly one active ACL, by readable roles, authenticated or public")
     return tuple(gaps)
 

@@ -53,12 +53,13 @@ def _tags(text: str) -> object:
 
 AGENT_TABLE = Table(
     AGENT,
-    plain("name", "description", "agent_type", "channel", "applicability_script")
+    plain("name", "description", "agent_type", "applicability_script")
     | plain("processing_message", "post_processing_message")
     | {
         "internal_name": Field(computed_from="name"),
         LINK: to(CONFIGURATION),
-        "strategy": to(STRATEGY),
+        "strategy": Field(to=(STRATEGY,), guessed=True),
+        "channel": Field(guessed=True),
         "parent": to(AGENT),
     },
     loss="its run history is deleted with it",

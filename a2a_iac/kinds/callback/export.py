@@ -11,10 +11,10 @@ from a2a_iac.kit.export import Export
 def callback_for(export: Export, user: str | None) -> dict[str, Any]:
     """The keys to add to the entry of this name, which needs a callback."""
     usable = [record for record in find_all(export.live) if not export.foreign(record)]
-    usable.sort(key=lambda record: (export.owner(record) is None, not is_verified(record)))
+    usable.sort(key=lambda record: (not is_verified(record), export.owner(record) is None))
     if len(usable) != 1:
         cause = (
-            "the instance does not record which callback it uses"
+            f"the instance does not record which callback it uses, so {usable[0]['url']} is chosen"
             if usable
             else "no callback is registered for it"
         )

@@ -1,0 +1,64 @@
+"""What was found in one column, and which of it may be shown."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from a2a_iac.commands.extra import is_secret
+from a2a_iac.engine.tables import Table
+from a2a_iac.servicenow.dictionary import Dictionary
+
+Verdict = Literal["same", "extra", "lost", "own"]
+"""How a value would reach another instance: by itself, through `extra`, or not at all. `own` is for one that
+nobody chose, such as a generated text or a label: there a2a-iac or the platform writes its own."""
+WITHHELD, HIDDEN, NOT_READ = UNSEEN = "(withheld)", "(hidden)", "(not read)"
+"""What stands for a value that is not shown."""
+
+_SECRET_WORD = r"secret|passw(or)?d|passphrase|token|api[-_]?key|private_key|authorization"
+_SECRET_NAME = re.compile(rf"({_SECRET_WORD}|_key|_pwd)s?$")
+_SECRET_TEXT = re.compile(
+    rf"({_SECRET_WORD})\\?[\"']?\s*[:=]\s*\\?[\"']?[\w+/-]|\bbearer\s+\S{{12}}|://[^/\s@]+@|[?&](sig|code|key)=",
+    re.IGNORECASE,
+)
+_FLAG_OR_NUMBER = re.compile(r"true|false|\d{1,9}")
+
+
+@dataclass(frozen=True)
+class Cell:
+    table: str
+    part: str
+    """Tells an entry's rows apart, and is the same on every instance."""
+    column: str
+    theirs: str
+    """What the record holds. A reference is given by name, and a possible secret is withheld."""
+    ours: str
+    """What an apply to an empty instance would leave there."""
+    verdict: Verdict
+    why: str = ""
+    written: bool = False
+    """a2a-iac writes the column."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.table}.{self.column}"
+
+    @property
+    def unusual(self) -> bool:
+        return self.verdict in ("extra", "lost")
+
+
+def why_withheld(dictionary: Dictionary, table: Table, column: str, text: str, *, known: bool) -> str:
+    """Why a value must appear nowhere; empty if it may. `known`: a2a-iac reads or writes the column."""
+    if is_secret(dictionary, table, column):
+        return "it is a secret"
+    if text in ("", "true", "false"):
+        return ""
+    listed = dictionary.column(table.name, column)
+    secret_name = _SECRET_NAME.search(column) and not known and not (listed and listed.reference)
+    if secret_name or _SECRET_TEXT.search(text):
+        return "it looks like a secret"
+    # Some instances give a type as a sys_id, which says as little as no type.
+    typed = listed is not None and not re.fullmatch("[0-9a-f]{32}|", listed.type)
+    if known or typed or _FLAG_OR_NUMBER.fullmatch(text):
+        return ""
+    return "the dictionary does not say whether it is a secret"

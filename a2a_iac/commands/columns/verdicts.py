@@ -1,0 +1,175 @@
+"""Decide for each column whether its value would reach another instance, and how."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+
+from pydantic import TypeAdapter, ValidationError
+
+from a2a_iac.commands.columns.cell import HIDDEN, NOT_READ, WITHHELD, Cell, Verdict, why_withheld
+from a2a_iac.commands.columns.records import Paired
+from a2a_iac.commands.extra import SYS_ID, decided, name_column, read_names_of, target_of
+from a2a_iac.engine.ids import part_of
+from a2a_iac.engine.rows import Borrowed, Resource, Row
+from a2a_iac.kit.values import ColumnValue, Identifier
+from a2a_iac.servicenow.calls import Record
+
+_PLACEMENT = {"sys_scope": "global", "sys_domain": "global", "sys_overrides": ""}
+"""The system columns that say something of a record. The others are audit columns."""
+
+
+def cells(paired: Paired) -> dict[str, list[Cell]]:
+    """By address."""
+    live = paired.survey.live
+    targets = {
+        target_of(paired.dictionary, live.tables[table], column)
+        for (table, _), record in paired.whole.items()
+        for column, text in record.items()
+        if text and not column.startswith("sys_")
+    }
+    read_names_of(live, targets - {""})
+    ours = {sys_id for _, sys_id in paired.whole}
+    return live.settle(lambda: {each.address: list(_of(paired, each, ours)) for each in paired.resources})
+
+
+def _of(paired: Paired, resource: Resource, ours: set[str]) -> Iterator[Cell]:
+    by_table = defaultdict(list)
+    for row in resource.rows:
+        if row.written and not isinstance(row.source, Borrowed):
+            by_table[row.table].append(row)
+    for name, rows in by_table.items():
+        taken = decided(paired.survey.live.tables[name], rows)
+        found = [cell for row in rows for cell in _of_row(paired, row, taken, ours)]
+        values = defaultdict(set)
+        for cell in found:
+            values[cell.column].add(cell.theirs)
+        for cell in found:
+            if cell.verdict == "extra" and len(values[cell.column]) > 1:
+                why = "`extra` would set it on each of the entry's rows in that table, and they differ"
+                yield replace(cell, verdict="lost", why=why)
+            else:
+                yield cell
+
+
+def _of_row(paired: Paired, row: Row, taken: set[str], ours: set[str]) -> Iterator[Cell]:
+    table, record, part = paired.survey.live.tables[row.table], paired.record(row), part_of(row.id)
+    if not record:
+        if not row.optional:
+            yield Cell(
+                row.table, part, "*", "(no record)", "(a record)", "own", "a2a-iac adds it", written=True
+            )
+        return
+    # Of a record that the platform keeps for itself, such as a version, only what a2a-iac writes counts.
+    columns = [*row.values, *row.later.tentative] if table.foreign else sorted(record)
+    for column in columns:
+        audit = column.startswith("sys_") and column not in _PLACEMENT and column not in row.values
+        if column in record and not audit:
+            yield _cell(paired, row, record, column, taken, ours)
+    if table.foreign:
+        return
+    listed = paired.dictionary.tables.get(row.table, {})
+    for column in sorted(listed.keys() - record.keys() - table.secrets):
+        if not column.startswith("sys_"):
+            yield Cell(row.table, part, column, HIDDEN, "", "lost", "this account cannot read it")
+    if (row.table, record["sys_id"]) not in paired.whole:
+        yield Cell(row.table, part, "*", NOT_READ, "", "lost", "the record could not be read whole")
+    elif table.secrets and row.table not in paired.dictionary.whole:
+        why = "without the dictionary, its other columns cannot be read apart from its secret"
+        yield Cell(row.table, part, "*", NOT_READ, "", "lost", why)
+
+
+def _cell(paired: Paired, row: Row, record: Record, column: str, taken: set[str], ours: set[str]) -> Cell:
+    table, held = paired.survey.live.tables[row.table], record[column]
+    given = {**row.initial, **row.later.tentative, **row.values}
+    default = _PLACEMENT.get(column, paired.defaults[row.table].values.get(column, ""))
+    wanted = (paired.survey.now(given[column]) or "") if column in given else default
+    target = "" if column in _PLACEMENT else target_of(paired.dictionary, table, column)
+    known = column in given or column in table.columns or column in _PLACEMENT or bool(target)
+    secret = why_withheld(paired.dictionary, table, column, held, known=known)
+    verdict: Verdict = "same"
+    why = ""
+    if not (table.same(column, wanted, held) or {wanted, held} == {"", "false"}):
+        verdict, why = _verdict(paired, row, record, column, taken, ours)
+    if verdict == "extra":
+        why = secret or _obstacle(paired, column, held, target, ours)
+        verdict = "lost" if why else "extra"
+    if column in given and column in taken and verdict == "same":
+        # Its name would cost a read, and nobody is shown it.
+        target = ""
+    if secret:
+        held, wanted = WITHHELD, ""
+    elif target:
+        held, wanted = _name(paired, target, held) or held, _name(paired, target, wanted) or wanted
+    return Cell(row.table, part_of(row.id), column, held, wanted, verdict, why, column in given)
+
+
+def _verdict(
+    paired: Paired, row: Row, record: Record, column: str, taken: set[str], ours: set[str]
+) -> tuple[Verdict, str]:
+    """For a value that is not the one which an apply would leave."""
+    table, defaults, held = paired.survey.live.tables[row.table], paired.defaults[row.table], record[column]
+    written = column in row.values or column in row.initial
+    if not held and (written or column in _PLACEMENT or column in row.later.tentative):
+        return "own", "it is empty here"
+    if column in _PLACEMENT:
+        return "lost", "a2a-iac creates its records in the global scope and domain"
+    if column == "name" and column not in row.values:
+        return "own", "it is only a label"
+    linked = held in ours and column in table.refs and column not in row.values
+    if linked or table.foreign or column in row.later.awaited:
+        return "own", "the platform keeps it"
+    if not written and (defaults.derived(record, column) or column in table.computed):
+        return "own", "the platform fills it"
+    if column in taken:
+        return "lost", "a2a-iac decides it"
+    if column in defaults.read_only:
+        return "lost", "it is read-only"
+    if not written and defaults.values.get(column, "").startswith("javascript:"):
+        return "lost", "a script gives its default, so it may not have been chosen"
+    return "extra", ""
+
+
+def _obstacle(paired: Paired, column: str, held: str, target: str, ours: set[str]) -> str:
+    """Why `extra` cannot hold a value; empty if it can."""
+    live = paired.survey.live
+    if held in ours:
+        return "it points to a record that a new instance gets only in the same apply"
+    if target and held not in ("", "global"):
+        name = _name(paired, target, held)
+        if not name or SYS_ID.fullmatch(name):
+            return f"its record in {target} has no name that this account can read"
+        if len(live.find(target, name_column(target), name)) > 1:
+            return f"several records in {target} have that name"
+        held = name
+    elif re.fullmatch("[0-9a-f]{32}(,[0-9a-f]{32})*", held):
+        return "it holds a sys_id, which another instance may not have"
+    elif held.startswith(f"{live.client.url}/"):
+        return "it is an address on this instance"
+    try:
+        _adapter().validate_python({column: held})
+    except ValidationError:
+        return "a manifest cannot hold it"
+    return ""
+
+
+@cache
+def _adapter() -> TypeAdapter[dict[str, str]]:
+    return TypeAdapter(dict[Identifier, ColumnValue])
+
+
+def _name(paired: Paired, target: str, sys_id: str) -> str:
+    live = paired.survey.live
+    if target not in live.tables or sys_id == "global":
+        return ""
+    return (live.get(target, sys_id) or {}).get(name_column(target), "")
+
+
+def extra_of(found: list[Cell]) -> dict[str, dict[str, str]]:
+    """The `extra` that closes all that it can."""
+    extra: dict[str, dict[str, str]] = {}
+    for cell in found:
+        if cell.verdict == "extra":
+            extra.setdefault(cell.table, {})[cell.column] = cell.theirs
+    return extra

@@ -1,0 +1,1 @@
+"""Write manifests for what is on an instance."""
