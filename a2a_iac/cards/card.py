@@ -19,6 +19,8 @@ VERSIONS = ("0.3",)
 """What an instance can call, unless its environment says otherwise."""
 
 # Lone surrogates cannot be encoded, and databases cut text at a NUL.
+CONTROL = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ufffe\uffff]+")
+"""What a name cannot hold: it goes into manifests, and into XML."""
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -122,7 +124,7 @@ def read_card(raw: dict[str, Any]) -> Card:
     schemes = read_schemes(raw)
     return Card(
         raw=raw,
-        name=text_at(raw, "name"),
+        name=CONTROL.sub(" ", text_at(raw, "name")).strip(),
         description=text_at(raw, "description"),
         version=text_at(raw, "version"),
         endpoint=next(filter(is_url, urls), ""),

@@ -71,7 +71,8 @@ def _access_token(http: httpx.Client, request: TokenRequest, secret: str, timeou
         form["scope"] = " ".join(request.scopes)
     form.update(request.params)
     reply = exchange(http, "POST", request.url, headers, monotonic() + timeout, data=form)
-    if isinstance(reply, NoReply) or reply.status in (408, 429) or reply.status >= 500:
+    # A gateway also says "not found" to callers from outside, which tells nothing of the secret.
+    if isinstance(reply, NoReply) or reply.status in (404, 408, 429) or reply.status >= 500:
         reason = reply.reason if isinstance(reply, NoReply) else f"it answered HTTP {reply.status}"
         message = f"cannot reach the token endpoint {request.url}: {reason}."
         hint = known_cure(request.url, reply) or "Check `token_url`, and that it is reachable from here."

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from threading import Event
+from xml.etree import ElementTree
 
 import pytest
 
@@ -13,8 +14,19 @@ from tests.support.records import agent_row
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs a shell, /dev/full and SIGHUP")
 
 
-@pytest.mark.parametrize("name", ["*", "Help.*", "Bell\x07", "Two\nlines", "End\uffff"])
-def test_a_cards_name_that_an_acl_cannot_bear_needs_another(site, sb, agents, name):
+@pytest.mark.parametrize("name", ["Help\x07Desk", "Help\r\nDesk\n", "Help\uffffDesk"])
+def test_a_control_character_in_a_cards_name_becomes_a_space(site, sb, agents, name):
+    agents.cards["advisor"] = {"name": name}
+    site.environment("dev", sb, elevation=False)
+    site.one()
+    site.apply(code=3)
+    assert agent_row(sb, "Help Desk")
+    assert "Help Desk" in "".join(ElementTree.parse(site.out / "dev.acls.xml").getroot().itertext())
+    site.run("export", "copy")
+
+
+@pytest.mark.parametrize("name", ["*", "Help.*", "*\n"])
+def test_a_cards_name_that_is_a_wildcard_needs_another(site, sb, agents, name):
     agents.cards["advisor"] = {"name": name}
     site.environment("dev", sb, elevation=False)
     site.one(ignore=["card-invalid"])
@@ -22,7 +34,6 @@ def test_a_cards_name_that_an_acl_cannot_bear_needs_another(site, sb, agents, na
     assert not sb.writes
     site.one(name="Advisor")
     site.apply(code=3)
-    site.run("export", "copy", code=0)
 
 
 def test_no_other_way_leads_to_a_wildcard_acl(site, sb):

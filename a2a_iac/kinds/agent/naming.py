@@ -3,18 +3,18 @@
 import re
 from collections.abc import Iterator
 
+from a2a_iac.cards.card import CONTROL
 from a2a_iac.findings import Finding, error
 from a2a_iac.kinds.agent.spec import Agent
 from a2a_iac.kit.build import Build
 
-_CONTROL = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ufffe\uffff]")
 # An ACL's name is split at its dots, and a part that ends in an asterisk matches other names.
 _WILDCARD = re.compile(r"\*\s*(\.|$)")
 
 
 def name_findings(name: str, whose: str = "its") -> Iterator[Finding]:
     hint = "Give the agent a `name` without it."
-    if _CONTROL.search(name):
+    if CONTROL.search(name):
         yield error("manifest", f"{whose} name has a control character.", hint)
     elif _WILDCARD.search(name):
         message = f'the `*` in {whose} name "{name}" would make its ACL a wildcard that covers other agents.'
