@@ -206,7 +206,7 @@ class Stack(ExitStack):
         from a2a_iac.commands.export.run import export
 
         with self._dialog.progress("Reading"):
-            return export(self._instance(), Path(directory), agents, stack)
+            return export(self._instance(), Path(directory), agents, stack, self._variables)
 
     def compare(self, name: str) -> "Comparison":
         """Hold an agent that was built in Studio against what a2a-iac would write for it. Writes nothing."""

@@ -155,6 +155,12 @@ def test_an_export_adds_to_existing_manifests_and_changes_none(site, sb, agents)
     assert site.run("export", "manifests", "--json").json["files"] == []
 
 
+def test_defaults_that_would_change_an_added_entry_are_named(site, sb, agents):
+    site.declare(defaults={"agents": {"active": False}})
+    wizard(sb, agents, "advisor")
+    assert "agent.advisor: the stack's defaults give it `active`" in site.run("export", "manifests").err
+
+
 def test_no_file_has_a_name_that_windows_reserves_or_cannot_tell_apart(site, sb, agents):
     keys = ("aux", "nul.v2", "Case", "case")
     site.declare(
@@ -217,6 +223,7 @@ AGENT = st.fixed_dictionaries(
         "name": TEXT | st.sampled_from(["No", "012", "1.10", "null"]),
         "description": TEXT | TEXT.map(lambda s: f"{s}\n{s}\n"),
         "processing_message": TEXT | st.just(""),
+        "role": TEXT | TEXT.map(lambda s: f" {s}\n\n{s} ") | st.sampled_from(["012", "null", "True"]),
         "roles": st.lists(st.sampled_from(["itil", "catalog", "knowledge"]), min_size=1, unique=True)
         | st.just(["public"]),
         "assistants": st.lists(

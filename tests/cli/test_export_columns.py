@@ -127,7 +127,7 @@ def test_hand_made_agents_with_unusual_columns_reach_an_empty_instance_whole(sit
 
     theirs, ours = portable(sb), portable(prod)
     # Where the wizard left a column unset, export says that a2a-iac fills it.
-    filled = only([each["message"] for each in result.json["findings"] if "own values" in each["message"]])
+    filled = only([each["message"] for each in result.json["findings"] if "own way" in each["message"]])
     for table in theirs:
         assert len(theirs[table]) == len(ours[table]), table
         for row in theirs[table]:

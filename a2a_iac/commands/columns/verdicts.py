@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -147,11 +148,10 @@ def _obstacle(paired: Paired, column: str, held: str, target: str, ours: set[str
         return "it holds a sys_id, which another instance may not have"
     elif held.startswith(f"{live.client.url}/"):
         return "it is an address on this instance"
-    try:
-        _adapter().validate_python({column: held})
-    except ValidationError:
-        return "a manifest cannot hold it"
-    return ""
+    with suppress(ValidationError):
+        if _adapter().validate_python({column: held})[column] == held:
+            return ""
+    return "a manifest cannot hold it"
 
 
 @cache

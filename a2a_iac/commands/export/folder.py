@@ -1,5 +1,6 @@
 """What the directory that an export writes to declares already."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -22,11 +23,13 @@ class Folder:
     """By address, the record on this instance that an entry stands for."""
 
 
-def read_folder(path: Path, stack: str, instance: Instance, survey: Survey) -> Folder:
+def read_folder(
+    path: Path, stack: str, instance: Instance, survey: Survey, variables: Mapping[str, str]
+) -> Folder:
     if not stack_name(path):
         return Folder(path, stack)
     names, own = environment_names(path), instance.target.name
-    project = load_project(path, own if own in names or not names else names[0])
+    project = load_project(path, own if own in names or not names else names[0], variables)
     survey = replace(survey, rows={}, bound={}, states={})
     locate(Context(stack, project.entries, instance.dictionary, survey, Facts()), project.places)
     records = {}

@@ -33,6 +33,8 @@ def gather(
             else:
                 found.add(kind, record)
         _finish(found, folder.stack, local)
+        if not named:
+            _name_unused(found)
         return found
 
     return survey.live.settle_whole(attempt)
@@ -57,6 +59,19 @@ def _finish(found: Export, stack: str, local: bool) -> None:
             found.entries[address] = _with_common_keys(found, address, entry, local)
             _say_whose(found, address, stack)
         finished.update(waiting)
+
+
+def _name_unused(found: Export) -> None:
+    """Only of the A2A application's own tables: most aliases, for one, have nothing to do with agents."""
+    met = {record["sys_id"] for record in found.records.values()}
+    met |= {part["sys_id"] for each in found.readings.values() for part in each.records.values() if part}
+    for kind in KINDS.values():
+        if kind.stands_alone or not kind.roots[0].startswith("sn_aia_"):
+            continue
+        unused = [r for r in kind.find_all(found.live) if r["sys_id"] not in met and not found.foreign(r)]
+        if names := sorted(f'"{record.get("name") or record.get("url")}"' for record in unused):
+            message = f"no exported entry uses these {kind.section}: {', '.join(names)}."
+            found.warn(message, "Declare them by hand if they are needed.")
 
 
 def _say_whose(found: Export, address: str, stack: str) -> None:

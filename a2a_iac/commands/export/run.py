@@ -1,6 +1,6 @@
 """Export an instance into a new manifest directory, or add to one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from a2a_iac.findings import Finding, Refusal, error, warning
 from a2a_iac.kinds import SECTIONS
 from a2a_iac.kit.export import Export
 from a2a_iac.kit.markers import needs_of
-from a2a_iac.kit.spec import Entry
+from a2a_iac.kit.spec import Entry, as_data
 from a2a_iac.kit.values import KEY
 from a2a_iac.manifest.folder import Written, write_files
 from a2a_iac.manifest.load import environment_names, load_project, stack_name
@@ -28,11 +28,13 @@ class Exported(Written):
     """The arguments of the command to run next."""
 
 
-def export(instance: Instance, directory: Path, names: Sequence[str], stack: str | None) -> Exported:
+def export(
+    instance: Instance, directory: Path, names: Sequence[str], stack: str | None, variables: Mapping[str, str]
+) -> Exported:
     target, current = instance.target, stack_name(instance.target.root)
     name = _stack(directory, stack, current)
     survey = instance.survey(name)
-    folder = read_folder(directory, name, instance, survey)
+    folder = read_folder(directory, name, instance, survey, variables)
     named = by_name(survey, names) if names else []
     found = gather(survey, folder, {name, current or name}, named, target.local)
     carry(found, examine(survey, instance.dictionary, found), folder.entries)
@@ -45,7 +47,7 @@ def export(instance: Instance, directory: Path, names: Sequence[str], stack: str
     if known := [a for a in found.readings if a in folder.entries and SECTIONS[kind_of(a)].stands_alone]:
         message = f"the manifests already declare {', '.join(known)}, so that is left as it is written."
         findings.append(warning("export", message, "The plan shows where this instance differs."))
-    to_edit = _left_to_edit(directory, target.name)
+    to_edit = _reloaded(directory, target.name, variables, entries)
     command = ["validate" if to_edit else "plan", "-f", str(directory), "-e", target.name]
     if rest := sorted({each.address for each in survey.ledger.values()} - {*entries, *folder.entries}):
         message = (
@@ -89,12 +91,20 @@ def _new_entries(found: Export, folder: Folder) -> dict[str, Entry]:
     return {address: entry for address, entry in found.entries.items() if address in new}
 
 
-def _left_to_edit(directory: Path, environment: str) -> list[Finding]:
+def _reloaded(
+    directory: Path, environment: str, variables: Mapping[str, str], entries: Mapping[str, Entry]
+) -> list[Finding]:
+    """What keeps the files from saying what was exported."""
     try:
-        load_project(directory, environment)
+        loaded = load_project(directory, environment, variables).entries
     except Refusal as refusal:
         return [
             warning("export", f.message, f"Edit this before use. {f.hint}", f.address, f.place)
             for f in refusal.findings
         ]
-    return []
+    found = []
+    for address in sorted(entries.keys() & loaded.keys()):
+        if added := sorted(as_data(loaded[address]).keys() - as_data(entries[address]).keys()):
+            message = f"the stack's defaults give it `{'`, `'.join(added)}`, which the instance does not."
+            found.append(warning("export", message, "Write the value that it should have.", address))
+    return found

@@ -66,7 +66,11 @@ def deployed_url(build: Build[Alias]) -> str:
 
 def active_connection(live: Snapshot, alias: Record | None) -> Record | None:
     found = live.find(CONNECTION, "connection_alias", alias["sys_id"]) if alias else []
-    return next((record for record in found if record.get("active") == "true"), None)
+    active = [record for record in found if record.get("active") == "true"]
+    # Of several, one that leads somewhere and signs in is the likeliest to be the one that works.
+    return min(
+        active, key=lambda each: (not each.get("connection_url"), not each.get("credential")), default=None
+    )
 
 
 def read(view: View, record: Record) -> Reading[Alias]:

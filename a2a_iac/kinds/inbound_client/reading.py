@@ -31,8 +31,11 @@ def find_all(live: Snapshot) -> list[Record]:
     """The clients and keys that can call the A2A API on this instance."""
     profiles = accepted_profiles(live, t.TOKEN_PROFILE)
     entities = [live.follow(t.TOKEN_PROFILE, profile, t.ENTITY) for profile in profiles]
+    # A client that has the scope and no profile has been reported to work.
+    scoped = live.find(t.SCOPE_MAPPING, "auth_scope", _scope_id(live))
+    entities += [live.follow(t.SCOPE_MAPPING, mapping, t.ENTITY) for mapping in scoped]
     keys = [key for column in _scope_columns(live) for key in live.find(t.API_KEY, column, _scope_id(live))]
-    return [entity for entity in entities if entity and entity.get("user")] + keys
+    return [*{entity["sys_id"]: entity for entity in entities if entity}.values(), *keys]
 
 
 def _user_name(live: Snapshot, record: Record) -> str | None:
@@ -49,7 +52,13 @@ def read(view: View, record: Record) -> Reading[InboundClient]:
     entry = view.read(
         InboundClient, records, name=record.get("name"), user=_user_name(view.live, record), auth=auth
     )
-    return Reading(entry, records, {"active": flag(record.get("active") == "true")})
+    return Reading(entry, records, {"active": flag(record.get("active") == "true")}, gaps=_gaps(record))
+
+
+def _gaps(record: Record) -> tuple[str, ...]:
+    if record.get("inbound_grant_type") == "authz_code":
+        return ("people sign in through it, and an entry describes only a client that acts as one user",)
+    return () if record.get("user") else ("it has no user to act as",)
 
 
 def admits(live: Snapshot, record: Record) -> Access:
