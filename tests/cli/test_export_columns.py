@@ -127,7 +127,7 @@ def test_hand_made_agents_with_unusual_columns_reach_an_empty_instance_whole(sit
 
     theirs, ours = portable(sb), portable(prod)
     # Where the wizard left a column unset, export says that a2a-iac fills it.
-    filled = only([each["message"] for each in result.json["findings"] if "own way" in each["message"]])
+    filled = only([each["message"] for each in result.json["findings"] if "own version" in each["message"]])
     for table in theirs:
         assert len(theirs[table]) == len(ours[table]), table
         for row in theirs[table]:
@@ -230,6 +230,18 @@ def test_compare_gives_the_differences_the_extra_and_the_other_rows(site, sb, ag
     assert "u_owner: HR Platform" in site.run("doctor", "--compare", "advisor").out
     assert 'Did you mean "advisor"?' in site.run("doctor", "--compare", "advisr", code=1).err
     assert len(sb.writes) == before
+
+
+def test_two_instances_with_the_same_manifests_do_not_differ(site, sb, prod):
+    site.environment("prod", prod)
+    site.declare(**site.everything())
+    for env in ("dev", "prod"):
+        site.apply("-e", env)
+    result = site.run("diff", "dev", "prod", "--json")
+    assert (result.changes, result.codes()) == ({}, set())
+    assert "own agents" in site.run("doctor", "-e", "dev", "--compare", "Incident Triage", code=1).err
+    prod.hide_column("sn_aia_agent", "role")
+    assert "could not be compared: sn_aia_agent.role" in site.run("diff", "dev", "prod").err
 
 
 def test_reads_do_not_grow_with_the_agents(site, agents):

@@ -7,17 +7,21 @@ from typing import Literal
 from a2a_iac.commands.extra import is_secret
 from a2a_iac.engine.tables import Table
 from a2a_iac.servicenow.dictionary import Dictionary
+from a2a_iac.urls import masked
 
-Verdict = Literal["same", "extra", "lost", "own"]
-"""How a value would reach another instance: by itself, through `extra`, or not at all. `own` is for one that
-nobody chose, such as a generated text or a label: there a2a-iac or the platform writes its own."""
+Verdict = Literal["same", "derived", "own", "extra", "lost"]
+"""What another instance would get.
+
+same: this value. derived: its like, from a known rule of the platform. own: one that a2a-iac or the platform
+makes up, where nobody chose this one either. extra: this value, through `extra`. lost: not this value.
+"""
 WITHHELD, HIDDEN, NOT_READ = UNSEEN = "(withheld)", "(hidden)", "(not read)"
 """What stands for a value that is not shown."""
 
 _SECRET_WORD = r"secret|passw(or)?d|passphrase|token|api[-_]?key|private_key|authorization"
 _SECRET_NAME = re.compile(rf"({_SECRET_WORD}|_key|_pwd)s?$")
 _SECRET_TEXT = re.compile(
-    rf"({_SECRET_WORD})\\?[\"']?\s*[:=]\s*\\?[\"']?[\w+/-]|\bbearer\s+\S{{12}}|://[^/\s@]+@|[?&](sig|code|key)=",
+    rf"({_SECRET_WORD})\\?[\"']?\s*[:=]\s*\\?[\"']?[\w+/-]|\bbearer\s+\S{{12}}|://[^/\s@]+@",
     re.IGNORECASE,
 )
 _FLAG_OR_NUMBER = re.compile(r"true|false|\d{1,9}")
@@ -55,7 +59,7 @@ def why_withheld(dictionary: Dictionary, table: Table, column: str, text: str, *
         return ""
     listed = dictionary.column(table.name, column)
     secret_name = _SECRET_NAME.search(column) and not known and not (listed and listed.reference)
-    if secret_name or _SECRET_TEXT.search(text):
+    if secret_name or _SECRET_TEXT.search(text) or masked(text) != text:
         return "it looks like a secret"
     # Some instances give a type as a sys_id, which says as little as no type.
     typed = listed is not None and not re.fullmatch("[0-9a-f]{32}|", listed.type)

@@ -13,7 +13,7 @@ from a2a_iac.commands.columns.cell import HIDDEN, NOT_READ, WITHHELD, Cell, Verd
 from a2a_iac.commands.columns.records import Paired
 from a2a_iac.commands.extra import SYS_ID, decided, name_column, read_names_of, target_of
 from a2a_iac.engine.ids import part_of
-from a2a_iac.engine.rows import Borrowed, Resource, Row
+from a2a_iac.engine.rows import Borrowed, Ref, Resource, Row
 from a2a_iac.kit.values import ColumnValue, Identifier
 from a2a_iac.servicenow.calls import Record
 
@@ -58,9 +58,7 @@ def _of_row(paired: Paired, row: Row, taken: set[str], ours: set[str]) -> Iterat
     table, record, part = paired.survey.live.tables[row.table], paired.record(row), part_of(row.id)
     if not record:
         if not row.optional:
-            yield Cell(
-                row.table, part, "*", "(no record)", "(a record)", "own", "a2a-iac adds it", written=True
-            )
+            yield Cell(row.table, part, "*", "(no record)", "(a record)", "own", "a2a-iac adds it")
         return
     # Of a record that the platform keeps for itself, such as a version, only what a2a-iac writes counts.
     columns = [*row.values, *row.later.tentative] if table.foreign else sorted(record)
@@ -117,26 +115,36 @@ def _verdict(
     if column in _PLACEMENT:
         return "lost", "a2a-iac creates its records in the global scope and domain"
     if column == "name" and column not in row.values:
-        return "own", "it is only a label"
-    linked = held in ours and column in table.refs and column not in row.values
-    if linked or table.foreign or column in row.later.awaited:
+        return ("own", "it is only a label") if written else ("derived", "")
+    if table.foreign or column in row.later.awaited or isinstance(row.later.tentative.get(column), Ref):
         return "own", "the platform keeps it"
-    if not written and (defaults.derived(record, column) or column in table.computed):
-        return "own", "the platform fills it"
+    linked = held in ours and column in table.refs
+    if not written and (linked or defaults.derived(record, column) or column in table.computed):
+        return ("own", "the platform filled it") if column in row.later.tentative else ("derived", "")
     if column in taken:
         return "lost", "a2a-iac decides it"
+    if not written and _looks_generated(paired, row.table, column):
+        return "own", "the platform seems to fill it"
     if column in defaults.read_only:
         return "lost", "it is read-only"
-    if not written and defaults.values.get(column, "").startswith("javascript:"):
-        return "lost", "a script gives its default, so it may not have been chosen"
     return "extra", ""
+
+
+def _looks_generated(paired: Paired, table: str, column: str) -> bool:
+    """Each release has derived columns that are not known here by name. The dictionary gives them away."""
+    if column.startswith(("u_", "x_")):
+        return False
+    defaults, listed = paired.defaults[table], paired.dictionary.column(table, column)
+    scripted = defaults.values.get(column, "").startswith("javascript:")
+    timestamp = listed is not None and listed.type == "glide_date_time" and column != "expires"
+    return scripted or timestamp or column in defaults.read_only
 
 
 def _obstacle(paired: Paired, column: str, held: str, target: str, ours: set[str]) -> str:
     """Why `extra` cannot hold a value; empty if it can."""
     live = paired.survey.live
-    if held in ours:
-        return "it points to a record that a new instance gets only in the same apply"
+    if not ours.isdisjoint(re.findall("[0-9a-f]{32}", held)):
+        return "it points to an exported record, which a new instance does not have yet"
     if target and held not in ("", "global"):
         name = _name(paired, target, held)
         if not name or SYS_ID.fullmatch(name):

@@ -9,7 +9,7 @@ from a2a_iac.commands.columns.verdicts import extra_of
 from a2a_iac.commands.deployed import by_name
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.lines import shown
-from a2a_iac.findings import Finding
+from a2a_iac.findings import Finding, Refusal, error
 from a2a_iac.manifest.write import dump
 
 
@@ -69,6 +69,9 @@ def compare(instance: Instance, name: str) -> Comparison:
     survey = instance.survey("doctor")
     found = as_they_are(survey, by_name(survey, [name]))
     examined = examine(survey, instance.dictionary, found)
+    if not any(examined.cells.values()):
+        message = f'"{name}" is one of the instance\'s own agents, whose records a2a-iac does not write.'
+        raise Refusal(error("usage", message, "Name an external agent."))
     extra = {address: values for address, cells in examined.cells.items() if (values := extra_of(cells))}
     rows = [
         OtherRows(address, each.table, each.column, each.count)
@@ -81,6 +84,5 @@ def compare(instance: Instance, name: str) -> Comparison:
 def _differences(examined: Examination) -> Iterator[Difference]:
     for address, cells in examined.cells.items():
         for cell in cells:
-            # What the platform fills in by itself, it fills in for a2a-iac's records too.
-            if cell.unusual or (cell.verdict == "own" and cell.written):
+            if cell.unusual or cell.verdict == "own":
                 yield Difference(address, cell.table, cell.column, cell.theirs, cell.ours, cell.why)

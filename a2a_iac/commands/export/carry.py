@@ -20,7 +20,7 @@ def carry(found: Export, examined: Examination, declared: Collection[str]) -> No
         changes = {"extra": extra_of(cells), **_without_wider_access(found, address, lost)}
         found.entries[address] = found.entries[address].model_copy(update=changes)
         _name_columns(found, address, lost)
-        own = [cell for cell in cells if cell.verdict == "own" and cell.written]
+        own = [cell for cell in cells if cell.verdict == "own"]
         replaced |= {f"a record in {cell.table}" if cell.column == "*" else cell.name for cell in own}
         for each in examined.referrers.get(address, ()):
             if each.belongs:
@@ -28,8 +28,8 @@ def carry(found: Export, examined: Examination, declared: Collection[str]) -> No
                 message = f"not carried: {count} in {each.table} whose `{each.column}` points to it."
                 found.warn(message, "Make that by hand on another instance, if it is needed.", address)
     if replaced:
-        message = f"on another instance, a2a-iac writes these in its own way: {', '.join(sorted(replaced))}."
-        found.warn(message, "They are labels, or absent here. `doctor --compare NAME` shows them.")
+        message = f"another instance gets its own version of: {', '.join(sorted(replaced))}."
+        found.warn(message, "They are labels, generated, or absent here. `doctor --compare NAME` shows them.")
 
 
 def _name_columns(found: Export, address: str, lost: list[Cell]) -> None:
