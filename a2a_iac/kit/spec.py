@@ -97,7 +97,8 @@ class Entry(Model):
     )
     ignore: Many[Code] = Field([], description="Finding codes that are accepted for it.")
     extra: dict[Identifier, dict[Identifier, ColumnValue]] = Field(
-        {}, description="Columns that have no key here, as {TABLE: {COLUMN: VALUE}}."
+        {},
+        description="Columns that have no key here, as {TABLE: {COLUMN: VALUE}}. A reference takes a name.",
     )
 
     def implied(self) -> dict[str, "Entry"]:
