@@ -17,9 +17,9 @@ _AT_ONCE = 32
 def verify(
     project: Project, instance: Instance, only: Sequence[str] = (), *, planning: bool = False
 ) -> Verification:
-    """`planning`: for a command that only plans, which needs consent for a secret with no fingerprint."""
+    """Someone else's entry has no fingerprint here. Its secret is sent all the same, unless `planning`."""
     instance.target.check_secrets(project.entries)
-    agreed = () if planning else project.entries.values()
+    agreed = [each for each in project.entries.values() if getattr(each, "existing", False) and not planning]
     # A call can involve entries that the chosen ones do not link to, so all are located.
     chosen, context = list(select(project, only)), located(project, instance, project.entries, only, Facts())
     with instance.caller(project.judge(), agreed) as caller, ThreadPoolExecutor(_AT_ONCE) as pool:

@@ -203,3 +203,11 @@ def test_a_new_key_does_not_reach_a_copy_on_the_old_url(site, sb, agents, monkey
 def test_a_file_in_nobodys_home_is_just_missing(site):
     site.one(alias={"auth": key_auth() | {"key": {"file": "~nobody-here/key"}}})
     assert "file ~nobody-here/key, which is missing" in site.apply(code=1).err
+
+
+def test_verify_sends_no_other_secret_through_a_released_alias(site, agents):
+    site.one()
+    site.apply()
+    site.one(alias={"auth": key_auth("PROD_KEY"), "release": True})
+    site.run("verify", code=1)
+    assert not got(agents, SECRETS["PROD_KEY"])
