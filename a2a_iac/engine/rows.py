@@ -1,8 +1,9 @@
 """Desired state: the rows that a resource should have."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from a2a_iac.engine.limits import Limit
 from a2a_iac.secrets import SecretRef
 
 
@@ -90,6 +91,18 @@ class SecretColumn:
 
 
 @dataclass(frozen=True, slots=True)
+class Template:
+    """A column that the platform fills at insert, and that has to be emptied."""
+
+    column: str
+    resembles: Callable[[str], bool]
+    cure: str
+    """What a person can do if the platform declines."""
+    accepted: bool = False
+    """It is tried once, and may then stay."""
+
+
+@dataclass(frozen=True, slots=True)
 class Later:
     """Values that cannot go into the row's insert."""
 
@@ -100,6 +113,9 @@ class Later:
     awaited: Mapping[str, str] = field(default_factory=dict)
     """Values that a person has to bring about, by following `instruction`."""
     instruction: str = ""
+    template: Template | None = None
+    last: bool = False
+    """Writing the row slows the whole instance, so it waits until all else is done."""
 
 
 AT_ONCE = Later()
@@ -122,6 +138,8 @@ class Row:
     guards: tuple[str, ...] = ()
     """In a table with a gate: the rows that must be right before this one opens."""
     later: Later = AT_ONCE
+    limits: Mapping[str, Limit] = field(default_factory=dict)
+    """For the columns whose text may be shortened to fit."""
     defaults: Mapping[str, str] = field(default_factory=dict)
     """By column that an optional key sets, what it goes back to when that key is taken out."""
 
@@ -150,7 +168,14 @@ class Row:
         return not isinstance(self.source, Lookup)
 
     def given(self, column: str) -> Value:
-        return self.values[column] if column in self.values else self.initial[column]
+        value = self.values[column] if column in self.values else self.initial[column]
+        if column in self.limits and isinstance(value, str):
+            return self.limits[column].value(value)
+        return value
+
+    def overlong(self, values: Mapping[str, str]) -> set[str]:
+        """The columns of these values that exceed their limit, and that the instance may cut."""
+        return {column for column, limit in self.limits.items() if len(values.get(column, "")) > limit.length}
 
 
 @dataclass(frozen=True, slots=True)

@@ -101,6 +101,8 @@ class Table:
     """It may be absent or unreadable."""
     loss: str = ""
     """What else is lost when a row is deleted."""
+    cost: str = ""
+    """What the instance's users may notice of a write."""
 
     @property
     def foreign(self) -> bool:

@@ -21,6 +21,7 @@ CODES = (
     *("callback-unverified", "key-generated", "untested", "auth-unsupported", "secret-untried"),
     "url-secret",
     *("token-missing", "test-skipped"),
+    "declined",
 )
 """The findings that `ignore` and `policy.forbid` can name."""
 

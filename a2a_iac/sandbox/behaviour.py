@@ -58,7 +58,7 @@ class Behaviour:
     transaction_scope_in_batch: bool = switch(True, "It is honoured on batch items too")
     scope_enforced: bool = switch(True, "An application's rows can be changed only from its scope")
     script_writer: bool = switch(True, "Users with the script writer role can write script columns")
-    sdk_lengths: bool = switch(False, "JSON columns are 4000 long, secrets 255 and translated text 40")
+    sdk_lengths: bool = switch(True, "JSON columns are 4000 long, secrets 255 and translated text 40")
     long_columns_cut: bool = switch(False, "Columns longer than 255 cut text too")
     invalid_choice: str = switch("keep", "What an unknown choice does to its column", "blank", "store")
     dangling_references: bool = switch(True, "A reference to no row is stored; otherwise it is emptied")

@@ -92,7 +92,7 @@ def test_a_changed_card_reads_as_skills_endpoint_and_auth(site, sb, agents):
 
 @pytest.mark.parametrize(
     "card",
-    [None, {"preferredTransport": "GRPC"}, {"url": None}, BEARER, {"description": "x" * 500_000}],
+    [None, {"preferredTransport": "GRPC"}, {"url": None}, BEARER, {"description": "javascript:run()"}],
     ids=range(5),
 )
 def test_one_dead_agent_blocks_nothing(site, sb, agents, card):

@@ -1,10 +1,17 @@
 """Where a real instance differs from a plain model, the first command either works or says why not."""
 
-import pytest
+import json
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from a2a_iac.cards.shortening import shortened_card
 from a2a_iac.sandbox import Fault
 from a2a_iac.servicenow import backoff, reading
-from tests.support.records import agent_row, contents, is_active, only
+from tests.support.agents import skill
+from tests.support.records import agent_row, contents, is_active, only, record_writes
+from tests.support.wizard import wizard
 
 
 def with_channel(site, **keys):
@@ -128,3 +135,131 @@ def test_an_acl_keeps_its_security_attribute(site, sb):
     site.apply()
     acl = only(sb.rows("sys_security_acl", name="global.global.advisor"))
     assert (acl["local_or_existing"], bool(acl["security_attribute"])) == ("Existing", True)
+
+
+def scripts(sb):
+    agent = agent_row(sb)
+    version = only(sb.rows("sn_aia_version", target_id=agent["sys_id"]))
+    return [agent["applicability_script"], version["applicability_script"]]
+
+
+@pytest.mark.parametrize("cleared", [True, False])
+@pytest.mark.parametrize("script", ["return false; // Not until Monday.", "return inputs.context.vip;"])
+def test_a_persons_script_is_never_erased(site, sb, cleared, script):
+    sb.behaviour.script_writer = cleared
+    site.one()
+    site.apply(code=0 if cleared else 3)
+    sb.behaviour.script_writer = True
+    sb.update("sn_aia_agent", agent_row(sb)["sys_id"], applicability_script=script)
+    site.one(description="Knows the password rules, and more besides.")
+    site.apply()
+    assert scripts(sb) == [script, ""]
+
+
+def test_an_adopted_agent_keeps_its_script_and_gets_no_skill_config(site, sb, agents):
+    wizard(sb, agents, "advisor", assistants=["Now Assist panel"])
+    site.run("export", "out")
+    site.apply("-f", "out")
+    assert site.converged("-f", "out")
+    assert not record_writes(sb)
+
+
+def long_card(site, skills=40):
+    words = "Answers questions about passwords. "
+    site.agents.cards["advisor"] = {
+        "name": "Advisor " * 40,
+        "description": words * 200,
+        "version": "1." * 100,
+        "skills": [
+            skill(f"s{n}") | {"name": "n" * 300, "description": words * 150, "tags": ["t" * 90] * (50 - n)}
+            for n in range(skills)
+        ],
+    }
+    agents = {"advisor": site.agent("advisor", channels=["panel"])}
+    site.declare(channels={"panel": {"type": "panel"}}, agents=agents)
+    return site.agents.cards["advisor"]
+
+
+@pytest.mark.parametrize("cuts", [False, True])
+def test_a_long_card_neither_blocks_its_agent_nor_drifts(site, sb, cuts):
+    sb.behaviour.long_columns_cut = cuts
+    sb.set_length("sys_security_acl", "name", 100)
+    card = long_card(site, skills=12)
+    plan = site.run("plan").out
+    assert "sn_aia_external_agent_card.version: shortened from 200 characters, to fit its 100" in plan
+    assert "if the instance keeps only its declared 4000, a shortened copy is stored" in plan
+    site.apply()
+    assert is_active(sb, card["name"][:86])
+    details = json.loads(only(sb.rows("sn_aia_external_agent_card"))["details"])
+    assert (details["skills"] == card["skills"]) != cuts
+    assert details["protocolVersion"] == "0.3.0"
+    card["skills"].reverse()
+    plan = site.plan()
+    assert (plan.changes, plan.codes()) == ({}, set())
+    card["protocolVersion"] = "0.3.1"
+    site.apply()
+    assert site.converged()
+    site.agents.dead.add("advisor")
+    assert site.converged()
+
+
+@given(st.lists(st.text(max_size=600), max_size=12), st.integers(2, 2000))
+def test_a_shortened_card_fits_and_is_json(texts, length):
+    skills = [{"id": str(n), "description": text, "tags": [text]} for n, text in enumerate(texts)]
+    short = shortened_card(json.dumps({"skills": skills, "other": texts}), length)
+    assert len(short) <= length
+    assert isinstance(json.loads(short), dict)
+
+
+def test_properties_are_announced_and_written_alone_and_last(site, sb):
+    site.declare(**site.everything())
+    assert site.run("plan").out.count("warning: writing a property flushes") == 3
+    batched = []
+    sb.fault = lambda call: batched.append(call.table) if call.in_batch and call.is_write else None
+    site.apply()
+    tables = [write.table for write in record_writes(sb)]
+    assert tables[-3:] == ["sys_properties"] * 3
+    assert batched and "sys_properties" not in batched
+
+
+def test_a_channel_gets_a_skill_config_and_no_team(site, sb):
+    members = sb.rows("sn_aia_team_member")
+    with_channel(site)
+    site.apply()
+    config = only(sb.rows("sys_gen_ai_skill_config"))
+    columns = ("hint", "active", "visible", "discoverable", "use_knowledge_graph")
+    assert [config[column] for column in columns] == ["advisor", "true", "true", "true", "false"]
+    assert sb.rows("sn_aia_team_member") == members
+    sb.update("sys_gen_ai_skill_config", config["sys_id"], visible=False)
+    assert site.converged()
+    sb.delete("sys_gen_ai_skill_config", config["sys_id"])
+    sb.insert("sys_gen_ai_skill_config", skill_id=config["skill_id"], hint="A person's")
+    assert site.converged()
+
+
+def test_a_channel_does_without_a_skill_config_where_that_table_is_closed(site, sb):
+    sb.deny_table("sys_gen_ai_skill_config")
+    with_channel(site)
+    site.apply()
+    assert site.converged()
+
+
+def test_an_adopted_connection_may_hold_the_card_url(site, sb, agents):
+    wizard(sb, agents, "advisor")
+    sb.update(
+        "http_connection",
+        only(sb.rows("http_connection"))["sys_id"],
+        connection_url=agents.card_url("advisor"),
+    )
+    site.run("export", "out")
+    site.apply("-f", "out")
+    assert site.converged("-f", "out")
+    assert not record_writes(sb)
+
+
+def test_a_policy_can_forbid_accepting_a_template(site, sb):
+    sb.behaviour.script_writer = False
+    site.one(ignore=["declined"])
+    site.apply()
+    site.environment("dev", sb, policy={"forbid": ["declined"]})
+    assert site.plan(code=1).codes("error") == {"declined"}

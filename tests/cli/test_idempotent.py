@@ -31,6 +31,8 @@ SWITCHES = [
     "version_readable=false",
     "version_writable=false",
     "script_writer=false",
+    "query_range_denied=all",
+    "long_columns_cut=true",
     "dictionary_readable=false",
     "later_release=false",
     "elevation_in_batch=false",
@@ -62,6 +64,9 @@ def test_whole_life_on_every_plausible_platform(site, sb, switch):
     sb.behaviour = Behaviour.parse([switch])
     empty, sections = contents(sb), site.everything()
     sections["agents"]["advisor"]["description"] = "Knows the password rules.\r\nAnd laptops.\n"
+    if not (sb.behaviour.script_writer and sb.behaviour.version_writable):
+        for agent in sections["agents"].values():
+            agent["ignore"] = ["declined"]
     site.declare(**sections)
     with closed_until_ready(sb, ACCESS):
         site.apply()

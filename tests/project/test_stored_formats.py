@@ -11,6 +11,13 @@ from a2a_iac.sandbox import Sandbox
 from tests.support.records import TABLES, open_agents
 from tests.support.site import command
 
+UPGRADE = {"agent.advisor": ["records created: sys_gen_ai_skill_config"]}
+"""What the first release did not write."""
+
+
+def details(plan):
+    return {change["address"]: change["details"] for change in plan.json["changes"]}
+
 
 @pytest.fixture(params=sorted(Path(__file__).with_name("stored").iterdir()), ids=lambda path: path.name)
 def folder(request, tmp_path):
@@ -23,7 +30,9 @@ def folder(request, tmp_path):
 
 def test_ids_ledger_and_fingerprints_are_recognised(folder):
     plan = command(folder, "plan", "--json")
-    assert (plan.changes, plan.codes()) == ({}, set())
+    assert (details(plan), plan.codes()) == (UPGRADE, set())
+    command(folder, "apply", "--yes")
+    assert command(folder, "plan", "--json").changes == {}
 
 
 def test_protection_is_remembered(folder):
@@ -33,7 +42,7 @@ def test_protection_is_remembered(folder):
 
 def test_the_saved_plan_applies(folder):
     assert command(folder, "apply", "saved.plan.json", "--json").json["done"] == ["agent.advisor"]
-    assert command(folder, "plan", "--json", "--var", "message=Changed").changes == {}
+    assert details(command(folder, "plan", "--json", "--var", "message=Changed")) == UPGRADE
 
 
 def test_the_saved_plan_of_a_first_apply_makes_every_record(folder):

@@ -10,6 +10,7 @@ from a2a_iac.cards.compare import card_changes, card_lines
 from a2a_iac.engine.plan.diff import differences as differing_columns
 from a2a_iac.engine.plan.gates import closings
 from a2a_iac.engine.plan.secret_changes import FIRST
+from a2a_iac.engine.plan.templates import tentative_values
 from a2a_iac.engine.rows import Generated, Value
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.engine.tables import Switch
@@ -99,6 +100,7 @@ def of_columns(
     if copies:
         yield f"copied to: {', '.join(copies)}"
     yield from _of_tentative_columns(survey, state)
+    yield from _of_long_columns(survey, state)
 
 
 def _as_written(survey: Survey, value: Value) -> str:
@@ -107,14 +109,27 @@ def _as_written(survey: Survey, value: Value) -> str:
 
 
 def _of_tentative_columns(survey: Survey, state: State) -> Iterator[str]:
-    """What an interrupted creation has yet to try."""
-    if not (state.entry and state.entry.pending == "create"):
-        return
+    """What an interrupted creation has yet to try, and the templates that are tried again."""
     for row in state.resource.managed_rows:
-        if row.later.tentative and (record := survey.bound.get(row.id)):
-            edit = differing_columns(survey, row, row.later.tentative, record)
+        if record := survey.bound.get(row.id):
+            edit = differing_columns(survey, row, tentative_values(survey, state, row), record)
             for column, value in edit.after.items():
                 yield f"{row.table}.{column}: {shown(edit.before[column])} -> {shown(value)}"
+
+
+def _of_long_columns(survey: Survey, state: State) -> Iterator[str]:
+    for row in state.resource.rows:
+        written = state.edits[row.id].after if row.id in state.edits else {}
+        for column in (column for column in written if column in row.limits):
+            value, length = row.values[column], row.limits[column].length
+            whole = len(value if isinstance(value, str) else survey.eventually(value)[0])
+            if len(written[column]) < whole:
+                yield f"{row.table}.{column}: shortened from {whole} characters, to fit its {length}"
+            elif whole > length:
+                yield (
+                    f"{row.table}.{column}: {whole} characters, sent whole; "
+                    f"if the instance keeps only its declared {length}, a shortened copy is stored"
+                )
 
 
 def of_gates(survey: Survey, state: State, *, stays_off: bool) -> Iterator[str]:
@@ -139,6 +154,8 @@ def of_records(survey: Survey, state: State) -> Iterator[str]:
     for verb, tables in (("created", created), ("deleted", deleted)):
         if tables:
             yield f"records {verb}: {_counted(tables)}"
+    costs = (survey.live.tables[edit.table].cost for edit in state.all_edits())
+    yield from (f"warning: {cost}" for cost in dict.fromkeys(costs) if cost)
 
 
 def _counted(tables: Iterable[str]) -> str:

@@ -115,7 +115,7 @@ class Run:
             changed, fresh = {prefix for prefix, _ in steps}, all(step.switches_on for _, step in steps)
 
     def _ready(self, changed: set[str]) -> list[tuple[str, Step]]:
-        """The next round. Switching on waits until nothing is being built, and deletions go last."""
+        """The next round. Switching on waits until nothing is being built, and deletions until after that."""
         survey, states = self.survey, self.survey.states
         assess(survey, [states[prefix].resource for prefix in self.planned if prefix in changed])
         needed = {states[prefix].resource.address for prefix in changed if self._built(prefix)}
@@ -130,9 +130,15 @@ class Run:
                 steps += [
                     (prefix, step) for step in next_steps(survey, states[prefix], self._situation(prefix))
                 ]
+        last = [(prefix, step) for prefix, step in steps if step.row and step.row.later.last]
+        steps = [each for each in steps if each not in last]
         if early := [(prefix, step) for prefix, step in steps if step.phase < Phase.OPEN]:
             return early
-        return steps or survey.live.settle(
+        return steps or self._deletions() or last
+
+    def _deletions(self) -> list[tuple[str, Step]]:
+        survey, states = self.survey, self.survey.states
+        return survey.live.settle(
             lambda: [
                 (prefix, step)
                 for prefix in self.planned
@@ -169,9 +175,11 @@ class Run:
     def _built(self, prefix: str) -> bool:
         """All is written, but perhaps for reopening a closed row, which waits for the dependants."""
         tables, bound = self.survey.live.tables, self.survey.bound
+        last = {row.id for row in self.survey.states[prefix].resource.rows if row.later.last}
         return prefix not in self.failed and all(
             row in bound and tables[edit.table].gate and not tables[edit.table].is_open(bound[row])
             for row, edit in self.survey.states[prefix].edits.items()
+            if row not in last
         )
 
     def _settled(self, prefix: str) -> bool:
@@ -242,7 +250,9 @@ class Run:
             if step.secret and row:
                 problem = self._secret_writes.take(self.survey.states[prefix], row, echo)
             else:
-                problem = mismatch(table, write, echo, unchecked=step.tentative)
+                # The next diff sees whether these were cut, and shortens them if need be.
+                may_be_cut = row.overlong(write.values) if row else set()
+                problem = mismatch(table, write, echo, unchecked={*step.tentative, *may_be_cut})
                 if declined := [c for c, value in step.tentative.items() if echo.get(c, value) != value]:
                     self._declined(prefix, step, declined)
             if echo.get("sys_id"):
@@ -265,7 +275,9 @@ class Run:
             self.survey.ledger[prefix] = replace(entry, ids=ids)
 
     def _declined(self, prefix: str, step: Step, columns: Iterable[str]) -> str:
-        if not (step.row and step.row.later.tentative):
+        # A template that stays is a step for a person, and needs no warning beside that.
+        columns = [column for column in columns if step.row and column in step.row.later.tentative]
+        if not columns:
             return "declined"
         message = f"the instance did not let a2a-iac set {', '.join(f'{step.table}.{c}' for c in columns)}."
         hint = "It may not matter. If calls do nothing, make that change by hand; see the evidence page."

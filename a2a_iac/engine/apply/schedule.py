@@ -11,6 +11,7 @@ from a2a_iac.engine.apply.steps import Phase, Step
 from a2a_iac.engine.plan.diff import differences
 from a2a_iac.engine.plan.gates import abandoned, must_close, open_gates, waits_for_connections
 from a2a_iac.engine.plan.secret_changes import FIRST
+from a2a_iac.engine.plan.templates import tentative_values
 from a2a_iac.engine.rows import Borrowed, Row
 from a2a_iac.engine.state import Edit, State, Survey
 from a2a_iac.engine.tables import AclGate, ConnectionGate, Gate, Switch, Table
@@ -46,7 +47,7 @@ def next_steps(survey: Survey, state: State, situation: Situation) -> list[Step]
         steps = [*_edit_steps(survey, state, situation), *_surplus_steps(survey, state)]
     if closing:
         steps = closing + _safe_beside(survey, state, closing, steps)
-    if state.entry and state.entry.pending == "create" and situation.needs_built:
+    if situation.needs_built:
         steps = _with_tentative(survey, state, steps, situation.tried)
     return [step for step in steps if situation.can_elevate or not survey.live.tables[step.table].elevated]
 
@@ -178,9 +179,9 @@ def _with_tentative(survey: Survey, state: State, steps: list[Step], tried: set[
     """Tentative values share a write to their row where there is one."""
     by_row = {step.row.id: number for number, step in enumerate(steps) if step.row}
     for row in state.resource.rows:
-        if not row.later.tentative or row.id in tried or not (record := survey.bound.get(row.id)):
+        if row.id in tried or not (record := survey.bound.get(row.id)):
             continue
-        edit = differences(survey, row, row.later.tentative, record)
+        edit = differences(survey, row, tentative_values(survey, state, row), record)
         values = {column: value for column, value in edit.after.items() if column not in edit.unknown}
         if values and row.id in by_row:
             steps[by_row[row.id]] = replace(steps[by_row[row.id]], tentative=values)

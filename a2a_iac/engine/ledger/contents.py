@@ -6,6 +6,7 @@ from a2a_iac.engine.ids import part_of
 from a2a_iac.engine.ledger.entry import Entry
 from a2a_iac.engine.plan.secret_changes import destination_mark
 from a2a_iac.engine.plan.sharing import has_shared_guards
+from a2a_iac.engine.plan.templates import left_templates, template_digest
 from a2a_iac.engine.rows import Generated, Own
 from a2a_iac.engine.state import State, Survey
 
@@ -26,6 +27,9 @@ def as_it_stands(survey: Survey, stack: str, state: State) -> Entry | None:
         adopted=foreign_id and (entry.adopted or (bool(resource.adopt) and entry.pending != "create")),
         ids=_ids(survey, state),
         undo=_undo(survey, state),
+        templates={
+            part_of(row.id): template_digest(survey, state, row) for row, _ in left_templates(survey, state)
+        },
         chosen=_chosen(state),
         marks={part: mark for part, mark in entry.marks.items() if part in secret_parts},
     )

@@ -39,6 +39,8 @@ class Entry:
     """By table and sys_id: how to hand back a borrowed row."""
     chosen: dict[str, list[str]] = field(default_factory=dict)
     """By part: the columns that optional keys have set, and that are reset when those keys go."""
+    templates: dict[str, str] = field(default_factory=dict)
+    """By part: the digest of a script template that the instance has not let a2a-iac empty."""
     since: str = field(default="", compare=False)
 
     @property

@@ -79,6 +79,8 @@ def differences(survey: Survey, row: Row, values: Mapping[str, Value], record: R
     unknown: tuple[str, ...] = ()
     for column, value in values.items():
         text, certain = (value, True) if isinstance(value, str) else survey.eventually(value)
+        if limit := row.limits.get(column):
+            text = limit.value(text, (record or {}).get(column, ""))
         if record is None:
             differs = bool(text)
         else:

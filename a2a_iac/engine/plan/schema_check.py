@@ -1,6 +1,6 @@
 """Hold the values to be written against the instance's dictionary, since a bad one is dropped in silence."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from a2a_iac.engine.plan.secret_changes import Secrets
 from a2a_iac.engine.state import Survey
@@ -21,7 +21,9 @@ def writable(dictionary: Dictionary, table: Table, values: Mapping[str, str]) ->
     return {name: value for name, value in values.items() if name not in table.weak or exists(name, value)}
 
 
-def misfits(dictionary: Dictionary, table: Table, values: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+def misfits(
+    dictionary: Dictionary, table: Table, values: Mapping[str, str], any_length: Container[str] = ()
+) -> Iterator[tuple[str, str]]:
     """A cause and a cure for each value that would not be stored as it is."""
     for name, value in writable(dictionary, table, values).items():
         column, where = dictionary.column(table.name, name), f"{table.name}.{name}"
@@ -36,7 +38,7 @@ def misfits(dictionary: Dictionary, table: Table, values: Mapping[str, str]) -> 
                 f"the instance has no column {where}.",
                 did_you_mean(name, dictionary.tables[table.name], otherwise),
             )
-        elif column and column.length and len(value) > column.length:
+        elif column and column.length and len(value) > column.length and name not in any_length:
             yield f"{where} holds {column.length} characters, and the value has {len(value)}.", "Shorten it."
         elif column and column.choices and value and value not in column.choices:
             yield (
@@ -58,7 +60,7 @@ def schema_findings(survey: Survey, dictionary: Dictionary, secrets: Secrets) ->
         address = state.resource.address
         for row_id, edit in state.edits.items():
             table, row = survey.live.tables[edit.table], survey.rows.get(row_id)
-            for cause, cure in misfits(dictionary, table, edit.after):
+            for cause, cure in misfits(dictionary, table, edit.after, row.limits if row else ()):
                 yield error("schema", cause, cure, address)
             if row and row.secret and edit.secret:
                 secret = {row.secret.column: secrets.value(row.secret) or ""}

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from a2a_iac.engine.plan.gates import closings, open_gates
+from a2a_iac.engine.plan.templates import left_templates
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.engine.tables import Switch
 
@@ -36,6 +37,12 @@ def _steps(survey: Survey, state: State, can_elevate: bool) -> Iterator[str]:
             expected = survey.bound.get(row.id, {}) | (edit.after if edit else {})
             if any(expected.get(column) != value for column, value in row.later.awaited.items()):
                 yield row.later.instruction
+    templates = {
+        f"{row.table}.{each.column}": each for row, each in left_templates(survey, state) if not each.accepted
+    }
+    if templates:
+        cures = " ".join(dict.fromkeys(each.cure for each in templates.values()))
+        yield f"the instance has kept its template in {' and '.join(templates)}; it may stop calls. {cures}"
     for row, record in state.undeclared:
         if (row.table, record["sys_id"]) not in state.to_delete:
             place = f"{row.table}/{record['sys_id']}"

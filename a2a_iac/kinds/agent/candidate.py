@@ -67,11 +67,7 @@ class Candidate:
         # The stored copy is another way to the agent, so it may not lead where the manifests do not.
         trusted = card.endpoint and origin(card.endpoint) in map(origin, (self.provider.card_url, self.pin))
         self.card = card if trusted or not self.pin else replace(card, endpoint=self.pin)
-        stored, table = self.build.live("card"), self.build.snapshot.tables[t.CARD]
-        columns = stored_card.columns(self.card)
-        self.changed = not all(
-            table.same(name, value, stored.get(name, "")) for name, value in columns.items()
-        )
+        self.changed = stored_card.differs(self.build, self.card)
         self.note(
             [*check_card(card, probed=not self.provider.card_file), *self.fit(card), *self._endpoint(card)]
         )
@@ -110,7 +106,10 @@ class Candidate:
             (t.CARD, stored_card.columns(card)),
             *((t.CARD_SKILL, skill) for skill in skills),
         ]:
-            for cause, cure in misfits(self.build.dictionary, self.build.snapshot.tables[table], values):
+            limits = stored_card.limits(self.build, table)
+            for cause, cure in misfits(
+                self.build.dictionary, self.build.snapshot.tables[table], values, limits
+            ):
                 yield error("schema", f"the card cannot be stored: {cause}", cure)
 
     def probe(self) -> list[Finding]:

@@ -2,8 +2,11 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 
 from a2a_iac.cards.card import Card, read_card
+from a2a_iac.cards.shortening import MARK, compact, shortened_card, shortened_list
+from a2a_iac.engine.limits import Limit, limits_of
 from a2a_iac.engine.rows import Own, Ref, Row
 from a2a_iac.kinds.agent import tables as t
 from a2a_iac.kinds.agent.spec import Agent
@@ -21,7 +24,7 @@ def columns(card: Card) -> Record:
         "description": card.description,
         "version": card.version,
         "url": card.endpoint,
-        "details": json.dumps(details, ensure_ascii=False, separators=(",", ":")),
+        "details": compact(details),
     }
 
 
@@ -29,8 +32,7 @@ def skill_columns(build: Build[Agent], card: Card) -> dict[str, Record]:
     """By skill id. Empty where the instance's skill table cannot be used."""
     if not build.snapshot.tables[t.CARD_SKILL].parent.column:
         return {}
-    tags = build.dictionary.column(t.CARD_SKILL, "tags")
-    as_json = tags is not None and tags.type.startswith("json")
+    as_json = _tags_are_json(build)
     return {
         skill.id or skill.name: {
             "name": skill.name or skill.id,
@@ -40,6 +42,39 @@ def skill_columns(build: Build[Agent], card: Card) -> dict[str, Record]:
         for skill in card.skills
         if skill.id or skill.name
     }
+
+
+def _tags_are_json(build: Build[Agent]) -> bool:
+    tags = build.dictionary.column(t.CARD_SKILL, "tags")
+    return tags is not None and tags.type.startswith("json")
+
+
+def limits(build: Build[Agent], table: str) -> dict[str, Limit]:
+    """Of the card's or a skill's columns. The URL has none, since a shortened one would lead elsewhere."""
+    found = limits_of(build.dictionary, table, "name", "description", "version", "details", "tags")
+    if limit := found.get("details"):
+        cut_before = MARK in read(build.live("card")).raw
+        found["details"] = Limit(limit.length, limit.strict or cut_before, shortened_card)
+    if "tags" in found and _tags_are_json(build):
+        found["tags"] = replace(found["tags"], shorten=shortened_list)
+    return found
+
+
+def differs(build: Build[Agent], card: Card) -> bool:
+    """Whether storing the card would change the instance's copy."""
+    stored, table, known = build.live("card"), build.snapshot.tables[t.CARD], limits(build, t.CARD)
+    for name, text in columns(card).items():
+        held = stored.get(name, "")
+        if not table.same(name, known[name].value(text, held) if name in known else text, held):
+            return True
+    return False
+
+
+def description(build: Build[Agent], card: Card | None) -> str:
+    """The stored copy stands in for a card that cannot be fetched, and may hold less than the agent does."""
+    text, held = card.description if card else "", build.live("agent").get("description", "")
+    limit = limits(build, t.CARD).get("description")
+    return held if limit and len(text) == limit.length and held.startswith(text) else text
 
 
 def read(record: Record) -> Card:
@@ -59,13 +94,37 @@ def rows(build: Build[Agent], card: Card | None) -> list[Row]:
         Own(("agent",), filled="discovery_provider"),
         {**links, **(columns(card) if card else {})},
         labels=_LABELS,
+        limits=limits(build, t.CARD),
     )
-    skills = skill_columns(build, card) if card else {}
+    if card and MARK in card.raw:
+        return [stored, *_stored_skills(build)]
+    skills, skill_limits = skill_columns(build, card) if card else {}, limits(build, t.CARD_SKILL)
     if not skills or _adopted_without_skills(build):
         return [stored]
     return [stored] + [
-        build.row(f"skill:{skill}", t.CARD_SKILL, Own(("card", "name")), {"card": Ref(stored.id), **values})
+        build.row(
+            f"skill:{skill}",
+            t.CARD_SKILL,
+            Own(("card", "name")),
+            {"card": Ref(stored.id), **values},
+            limits=skill_limits,
+        )
         for skill, values in skills.items()
+    ]
+
+
+def _stored_skills(build: Build[Agent]) -> list[Row]:
+    """The skill rows as they are. A shortened copy of the card cannot say what they should be."""
+    if not build.snapshot.tables[t.CARD_SKILL].parent.column:
+        return []
+    return [
+        Row(
+            t.CARD_SKILL,
+            record["sys_id"],
+            Own(("card", "name")),
+            {"card": Ref(build.id("card")), "name": record["name"]},
+        )
+        for record in build.snapshot.find(t.CARD_SKILL, "card", build.live("card").get("sys_id"))
     ]
 
 

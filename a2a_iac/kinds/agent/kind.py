@@ -10,6 +10,7 @@ from a2a_iac.kinds.agent.export import tidied
 from a2a_iac.kinds.agent.naming import effective_name_findings, name_findings
 from a2a_iac.kinds.agent.reading import admits, link_to, read
 from a2a_iac.kinds.agent.rows import rows
+from a2a_iac.kinds.agent.script import accepted_templates
 from a2a_iac.kinds.agent.spec import Agent
 from a2a_iac.kinds.agent.starter import starter
 from a2a_iac.kinds.agent.verify import jobs
@@ -40,6 +41,7 @@ def _check_instance(build: Build[Agent]) -> Iterator[Finding]:
     if alias.entry.existing and alias.live("alias") and not alias.live("connection"):
         message = f"{alias.address} has no active HTTP connection, so calls would go nowhere."
         yield error("not-found", message, "Ask its owner to add one, or declare an alias of your own.")
+    yield from accepted_templates(build)
     if build.entry.active:
         yield from needs(build, OUTBOUND)
 

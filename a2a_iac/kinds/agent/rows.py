@@ -1,7 +1,9 @@
+from a2a_iac.engine.limits import limits_of
 from a2a_iac.engine.rows import Generated, Later, Own, Ref, Row, Value
 from a2a_iac.kinds.acl import rows as acl
 from a2a_iac.kinds.acl.spec import Acl
-from a2a_iac.kinds.agent import card
+from a2a_iac.kinds.acl.tables import ACL
+from a2a_iac.kinds.agent import card, script
 from a2a_iac.kinds.agent import tables as t
 from a2a_iac.kinds.agent.spec import Agent
 from a2a_iac.kinds.channel import rows as channel
@@ -13,12 +15,14 @@ from a2a_iac.kinds.settings.spec import OUTBOUND
 from a2a_iac.kit.build import Build, ref
 from a2a_iac.servicenow.calls import Record
 
+_GLOBAL = "global.global"
+
 
 def rows(build: Build[Agent]) -> list[Row]:
     agent, context, root = build.entry, build.context, build.id("agent")
     known = context.facts.cards.get(build.address)
     offered = known.name if known else context.facts.names.get(build.address, "")
-    name = agent.name or build.live("agent").get("name") or offered
+    name = agent.name or build.live("agent").get("name") or _fitted(build, offered)
     internal_name = Ref(root, "internal_name", expected_internal_name(build.live("agent"), name))
     access = acl.rows(build, context.at(Acl, agent.acl).entry, t.ACL_KIND, internal_name)
     channels = [context.at(Channel, key).entry for key in agent.channels]
@@ -38,7 +42,7 @@ def rows(build: Build[Agent]) -> list[Row]:
             Generated(("target_id",)),
             initial={"target_id": Ref(root)},
             optional=True,
-            later=Later(tentative={"state": "published", "applicability_script": ""}),
+            later=Later(tentative={"state": "published"}, template=script.template(agent)),
         ),
         *_configuration_rows(build, name, known.name if known else name),
         *card.rows(build, known),
@@ -49,18 +53,32 @@ def rows(build: Build[Agent]) -> list[Row]:
     ]
 
 
+def _fitted(build: Build[Agent], name: str) -> str:
+    """A card's name, cut so that it fits the agent and, as part of the internal name, its ACL."""
+    prefix = len(f"{_GLOBAL}.")
+    for table, column, taken in (
+        (t.AGENT, "name", 0),
+        (t.AGENT, "internal_name", prefix),
+        (ACL, "name", prefix),
+    ):
+        limit = limits_of(build.dictionary, table, column).get(column)
+        if limit and len(name) > limit.length - taken:
+            name = name[: limit.length - taken].rstrip()
+    return name
+
+
 def expected_internal_name(live: Record, name: str) -> str:
     """What the platform is expected to make of the name: `<domain>.<scope>.<name>`."""
     if live.get("name") == name:
         return live.get("internal_name", "")
-    scope = ".".join(live.get("internal_name", "").split(".")[:2]) or "global.global"
+    scope = ".".join(live.get("internal_name", "").split(".")[:2]) or _GLOBAL
     return f"{scope}.{name}" if name else ""
 
 
 def _agent_row(build: Build[Agent], name: str, internal_name: str, channels: list[Channel]) -> Row:
     known, adopted = build.context.facts.cards.get(build.address), build.adopted("agent")
     values: dict[str, Value] = {
-        "description": build.entry.description or (known.description if known else "") or name,
+        "description": build.entry.description or card.description(build, known) or name,
         "agent_type": "external",
         t.LINK: Ref(build.id("configuration")),
     }
@@ -78,7 +96,8 @@ def _agent_row(build: Build[Agent], name: str, internal_name: str, channels: lis
         {"name": name, "record_type": "custom"},
         {"channel": "channels"},
         # The platform inserts the config row active, so the agent is linked only once that is switched off.
-        later=Later(after={t.LINK: build.id("config")}, tentative={"applicability_script": ""}),
+        later=Later(after={t.LINK: build.id("config")}, template=script.template(build.entry)),
+        limits={} if build.entry.description else limits_of(build.dictionary, t.AGENT, "description"),
     )
 
 

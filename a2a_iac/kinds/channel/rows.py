@@ -1,6 +1,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from a2a_iac.engine.limits import limits_of
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.rows import Own, Ref, Row, Value
 from a2a_iac.kinds.channel import tables as t
@@ -74,6 +75,7 @@ def rows(build: Build[Any], channels: Sequence[Channel], table: str, internal_na
             **copies("skill-metadata", name=name, description=description, internal_name=internal_name),
         },
         optional=not channels,
+        limits=limits_of(build.dictionary, t.METADATA, "name", "description"),
     )
     skill = build.row(
         "skill",
@@ -82,8 +84,18 @@ def rows(build: Build[Any], channels: Sequence[Channel], table: str, internal_na
         {"skill_document": ref(metadata), "skill_table": t.METADATA}
         | copies("skill", skill_name=name, skill_description=description),
         optional=not channels,
+        limits=limits_of(build.dictionary, t.SKILL, "skill_name", "skill_description"),
     )
     found = [metadata, skill]
+    if channels and _needs_skill_config(build):
+        # The flags are only set at first, so that a skill which a person hides stays hidden.
+        values = {"skill_id": ref(skill), "hint": name}
+        limits = limits_of(build.dictionary, t.SKILL_CONFIG, "hint")
+        found.append(
+            build.row(
+                "skill-config", t.SKILL_CONFIG, Own(("skill_id",)), values, t.SKILL_FLAGS, limits=limits
+            )
+        )
     for part, channel in {_part(channel): channel for channel in channels}.items():
         values = {"skill_id": ref(skill), "context_profile": ref(_assistant(channel))}
         mapping = build.row(
@@ -91,6 +103,18 @@ def rows(build: Build[Any], channels: Sequence[Channel], table: str, internal_na
         )
         found += [_assistant(channel), mapping]
     return found
+
+
+def _needs_skill_config(build: Build[Any]) -> bool:
+    """Not every real agent has one, so an adopted skill is given none, and nor is one that has a person's."""
+    if build.adopted("skill"):
+        return False
+    if build.live("skill-config"):
+        return True
+    if t.SKILL_CONFIG in build.snapshot.gaps:
+        return False
+    others = build.snapshot.find(t.SKILL_CONFIG, "skill_id", build.live("skill").get("sys_id"))
+    return not others
 
 
 def read(live: Snapshot, offered: Record) -> list[Channel]:

@@ -1,4 +1,4 @@
-from a2a_iac.engine.tables import PLAIN, Parent, Table, plain, to
+from a2a_iac.engine.tables import PLAIN, WEAK, Parent, Table, plain, to
 
 METADATA = "sn_aia_skill_metadata"
 SKILL = "sys_gen_ai_skill"
@@ -6,6 +6,8 @@ SKILL_CONFIG = "sys_gen_ai_skill_config"
 ASSISTANT = "sys_cs_context_profile"
 ASSISTANT_SKILL = "sys_cs_context_profile_skill"
 PROMOTED_SKILL = "sys_cs_context_profile_promoted_skill"
+SKILL_FLAGS = {"active": "true", "visible": "true", "discoverable": "true", "use_knowledge_graph": "false"}
+"""As in the skill config of a real agent that shows in both assistants."""
 
 
 def tables(offered: str) -> tuple[Table, ...]:
@@ -32,6 +34,11 @@ def tables(offered: str) -> tuple[Table, ...]:
             owner="others",
             optional=True,
         ),
-        Table(SKILL_CONFIG, of_skill, Parent("skill_id"), owner="others", optional=True),
+        Table(
+            SKILL_CONFIG,
+            of_skill | dict.fromkeys(("hint", *SKILL_FLAGS), WEAK),
+            Parent("skill_id"),
+            optional=True,
+        ),
         Table(ASSISTANT, plain("name"), owner="others"),
     )

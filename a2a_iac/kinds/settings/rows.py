@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from a2a_iac.engine.read.snapshot import Snapshot
-from a2a_iac.engine.rows import Borrowed, Row
+from a2a_iac.engine.rows import Borrowed, Later, Row
 from a2a_iac.engine.tables import PLAIN, Field, Table, plain
 from a2a_iac.findings import Finding, warning
 from a2a_iac.kinds.settings.spec import GRANT, INBOUND, MODE, OUTBOUND, InstanceSetting, declared, setting
@@ -16,7 +16,10 @@ from a2a_iac.servicenow.sign_in import GRANT_PROPERTY
 PROPERTY, CHANNEL = "sys_properties", "sys_cs_channel"
 TABLES = (
     Table(
-        PROPERTY, {"name": PLAIN, "value": Field(meaning=lambda text: text.strip().lower())}, owner="borrowed"
+        PROPERTY,
+        {"name": PLAIN, "value": Field(meaning=lambda text: text.strip().lower())},
+        owner="borrowed",
+        cost="writing a property flushes the instance's caches, which can slow it for up to ten minutes",
     ),
     Table(CHANNEL, plain("name", "synchronous"), owner="borrowed"),
 )
@@ -37,7 +40,9 @@ def rows(build: Build[InstanceSetting]) -> list[Row]:
         channel = build.row("setting", CHANNEL, source, values, name, labels, optional=True)
         return [lookup(CHANNEL, "channel", _A2A_CHANNEL), channel]
     initial = name | {"type": "boolean"}
-    return [build.row("setting", PROPERTY, source, {"value": flag(bool(value))}, initial, {"value": "value"})]
+    # Switching off takes access away, and so does not wait.
+    values, later = {"value": flag(bool(value))}, Later(last=bool(value))
+    return [build.row("setting", PROPERTY, source, values, initial, {"value": "value"}, later=later)]
 
 
 def key_of(record: Record) -> str:
