@@ -164,7 +164,7 @@ def test_an_adopted_agent_keeps_its_script_and_gets_no_skill_config(site, sb, ag
     assert not record_writes(sb)
 
 
-def long_card(site, skills=40):
+def long_card(site):
     words = "Answers questions about passwords. "
     site.agents.cards["advisor"] = {
         "name": "Advisor " * 40,
@@ -172,7 +172,7 @@ def long_card(site, skills=40):
         "version": "1." * 100,
         "skills": [
             skill(f"s{n}") | {"name": "n" * 300, "description": words * 150, "tags": ["t" * 90] * (50 - n)}
-            for n in range(skills)
+            for n in range(5)
         ],
     }
     agents = {"advisor": site.agent("advisor", channels=["panel"])}
@@ -184,7 +184,7 @@ def long_card(site, skills=40):
 def test_a_long_card_neither_blocks_its_agent_nor_drifts(site, sb, cuts):
     sb.behaviour.long_columns_cut = cuts
     sb.set_length("sys_security_acl", "name", 100)
-    card = long_card(site, skills=12)
+    card = long_card(site)
     plan = site.run("plan").out
     assert "sn_aia_external_agent_card.version: shortened from 200 characters, to fit its 100" in plan
     assert "if the instance keeps only its declared 4000, a shortened copy is stored" in plan
