@@ -81,7 +81,7 @@ def add_extra(source: Build[Any], rows: list[Row]) -> Iterator[Finding]:
     """`extra` goes to every row that the entry has in that table."""
     for name, texts in source.entry.extra.items():
         targets = [row for row in rows if row.written and row.table == name]
-        if not targets:
+        if not (targets or _rows_vary(source, name)):
             known = sorted({row.table for row in rows if row.written})
             hint = did_you_mean(name, known, f"It has rows in: {', '.join(known) or 'no table'}.")
             message = f"`extra` names {name}, where this entry has no row."
@@ -99,6 +99,14 @@ def add_extra(source: Build[Any], rows: list[Row]) -> Iterator[Finding]:
             row.values |= values
             tentative = {c: value for c, value in row.later.tentative.items() if c not in values}
             row.later = replace(row.later, tentative=tentative)
+            if row.later.template and row.later.template.column in values:
+                row.later = replace(row.later, template=None)
+
+
+def _rows_vary(source: Build[Any], name: str) -> bool:
+    """Whether the entry's rows in a table come and go, as skills do with the card."""
+    tables = source.snapshot.tables
+    return name in tables.kinds.get(source.entry.kind, ()) and bool(tables[name].parent.column)
 
 
 def _refusals(source: Build[Any], table: Table, targets: Sequence[Row]) -> Iterator[Finding]:

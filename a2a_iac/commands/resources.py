@@ -7,7 +7,7 @@ from typing import Any
 from a2a_iac.commands.extra import add_extra, extra_sources, named_tables, read_names_of
 from a2a_iac.engine.ids import resource_prefix
 from a2a_iac.engine.plan.diff import assess
-from a2a_iac.engine.rows import Resource
+from a2a_iac.engine.rows import Borrowed, Resource
 from a2a_iac.findings import Finding, Refusal
 from a2a_iac.kinds import KINDS
 from a2a_iac.kit.build import Build, Context, first_address
@@ -50,7 +50,11 @@ def _resource(build: Build[Any], problems: list[Finding]) -> Resource:
         for source in extra_sources(build):
             problems += add_extra(source, rows)
     resource = bare(build.context.stack, build.address, build.entry)
-    return replace(resource, rows=tuple(rows), needs=needs_of(build.entry))
+    resource = replace(resource, rows=tuple(rows), needs=needs_of(build.entry))
+    if resource.root and isinstance(resource.root.source, Borrowed):
+        # A sys_id then picks the record that the borrowed one is found through.
+        return replace(resource, adopt=bool(resource.adopt))
+    return resource
 
 
 def instance_findings(context: Context) -> list[Finding]:

@@ -35,8 +35,8 @@ _DERIVED = {
     "sys_security_acl": ("description",),
 }
 """Filled by business rules, of which the dictionary says nothing."""
-_TEMPLATES = {"applicability_script": "false", "context_processing_script": r"[\w{}:,.?]*"}
-"""What the script that a new record is given returns. Its comments and parameters vary with the release."""
+_PASS_THROUGH = re.compile(r"(\(function\w*\([\w,]*\)\{return[\w{}:,.?]*;?\}\)\([\w,]*\);?)?")
+"""The context script of a new record, without its spaces and comments. Its parameters vary."""
 _COMMENT = re.compile(r"/\*.*?\*/|//[^\n]*", re.DOTALL)
 
 
@@ -50,10 +50,8 @@ class Defaults:
 
     def derived(self, record: Record, column: str) -> bool:
         """Whether the platform wrote this value, and would write its like on any instance."""
-        if column in _TEMPLATES:
-            code = "".join(_COMMENT.sub("", record[column]).split())
-            template = rf"(\(function\w*\([\w,]*\)\{{return{_TEMPLATES[column]};?\}}\)\([\w,]*\);?)?"
-            return re.fullmatch(template, code) is not None
+        if column == "context_processing_script":
+            return _PASS_THROUGH.fullmatch("".join(_COMMENT.sub("", record[column]).split())) is not None
         # With the URL builder on, the URL is made from the host, and not the other way round.
         if column == "host" and record.get("url_builder") == "true":
             return False

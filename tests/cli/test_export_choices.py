@@ -37,3 +37,14 @@ def test_of_two_callbacks_the_verified_one_is_taken_and_said(site, sb, agents):
     said = site.run("export", "out").err
     assert f"{agents.url}/hook/ is chosen" in said
     assert f"{agents.url}/old" in said
+
+
+def test_of_two_agents_with_one_name_the_exposed_one_is_adopted(site, sb):
+    first = only(sb.rows("sn_aia_agent", name="Incident Triage"))
+    twin = sb.insert("sn_aia_agent", name="twin", description="Another of the same name")
+    sb.update("sn_aia_agent", twin["sys_id"], name=first["name"])
+    config = only(sb.rows("sn_aia_agent_config", agent=twin["sys_id"]))
+    sb.update("sn_aia_agent_config", config["sys_id"], public=True)
+    assert "several records have its name" in site.run("export", "out").err
+    site.apply("-f", "out")
+    assert [row["agent"] for row in sb.rows("sn_aia_agent_config", public="true")] == [twin["sys_id"]]

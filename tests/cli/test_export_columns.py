@@ -28,7 +28,7 @@ def customised(sb):
     sb.add_column("sn_aia_agent", "u_owner", "reference >sys_user_group")
     sb.add_column("sn_aia_agent", "u_pin", "password2")
     sb.add_column("sn_aia_agent", "u_api_token")
-    sb.add_column(EXTERNAL + "provider", "u_tier")
+    sb.add_column(EXTERNAL + "skill", "u_tier")
     return {
         "group": sb.insert("sys_user_group", name="HR Platform")["sys_id"],
         "mid": sb.insert("ecc_agent", name="mid-east-1")["sys_id"],
@@ -66,7 +66,17 @@ def unusual(sb, agents):
         role="An adviser,\nand polite",
         channel="nap_and_va",
         context_processing_script="(function(task, context) { return lookUp(task); })(task, context);",
+        applicability_script="(function(inputs) { return inputs.ready; })(inputs);",
         skills=True,
+        assistants=["Now Assist panel"],
+    )
+    for skill in sb.rows(EXTERNAL + "skill"):
+        sb.update(EXTERNAL + "skill", skill["sys_id"], u_tier="gold")
+    sb.insert(
+        "sys_gen_ai_skill_config",
+        skill_id=sb.rows("sys_gen_ai_skill")[-1]["sys_id"],
+        active=True,
+        hint="advisor",
     )
     connection = connection_row(sb)
     reach = {"use_mid": True, "mid_selection": "specific_mid_server", "mid_server": ids["mid"]}
@@ -134,6 +144,8 @@ def test_hand_made_agents_with_unusual_columns_reach_an_empty_instance_whole(sit
             chosen = {k: v for k, v in row.items() if f"{table}.{k}" not in filled}
             assert any(chosen.items() <= other.items() for other in ours[table]), (table, chosen, ours[table])
     assert agent_row(prod)["channel"] == "nap_and_va"
+    assert "inputs.ready" in agent_row(prod)["applicability_script"]
+    assert prod.rows("sys_gen_ai_skill_config")[-1]["visible"] == "false"
     assert site.run("diff", "dev", "prod", "-f", "out", "--json").changes == {}
 
     prod.update("sn_aia_agent", agent_row(prod)["sys_id"], u_owner="", instructions="Be brief")

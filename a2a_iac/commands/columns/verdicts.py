@@ -13,7 +13,7 @@ from a2a_iac.commands.columns.cell import HIDDEN, NOT_READ, WITHHELD, Cell, Verd
 from a2a_iac.commands.columns.records import Paired
 from a2a_iac.commands.extra import SYS_ID, decided, name_column, read_names_of, target_of
 from a2a_iac.engine.ids import part_of
-from a2a_iac.engine.rows import Borrowed, Ref, Resource, Row
+from a2a_iac.engine.rows import Borrowed, Ref, Resource, Row, Value
 from a2a_iac.kit.values import ColumnValue, Identifier
 from a2a_iac.servicenow.calls import Record
 
@@ -61,7 +61,7 @@ def _of_row(paired: Paired, row: Row, taken: set[str], ours: set[str]) -> Iterat
             yield Cell(row.table, part, "*", "(no record)", "(a record)", "own", "a2a-iac adds it")
         return
     # Of a record that the platform keeps for itself, such as a version, only what a2a-iac writes counts.
-    columns = [*row.values, *row.later.tentative] if table.foreign else sorted(record)
+    columns = [*row.values, *_afterwards(row)] if table.foreign else sorted(record)
     for column in columns:
         audit = column.startswith("sys_") and column not in _PLACEMENT and column not in row.values
         if column in record and not audit:
@@ -79,9 +79,15 @@ def _of_row(paired: Paired, row: Row, taken: set[str], ours: set[str]) -> Iterat
         yield Cell(row.table, part, "*", NOT_READ, "", "lost", why)
 
 
+def _afterwards(row: Row) -> dict[str, Value]:
+    """What is written once the record exists."""
+    template = row.later.template
+    return {**row.later.tentative, **({template.column: ""} if template else {})}
+
+
 def _cell(paired: Paired, row: Row, record: Record, column: str, taken: set[str], ours: set[str]) -> Cell:
     table, held = paired.survey.live.tables[row.table], record[column]
-    given = {**row.initial, **row.later.tentative, **row.values}
+    given = {**row.initial, **_afterwards(row), **row.values}
     default = _PLACEMENT.get(column, paired.defaults[row.table].values.get(column, ""))
     wanted = (paired.survey.now(given[column]) or "") if column in given else default
     target = "" if column in _PLACEMENT else target_of(paired.dictionary, table, column)
@@ -110,7 +116,7 @@ def _verdict(
     """For a value that is not the one which an apply would leave."""
     table, defaults, held = paired.survey.live.tables[row.table], paired.defaults[row.table], record[column]
     written = column in row.values or column in row.initial
-    if not held and (written or column in _PLACEMENT or column in row.later.tentative):
+    if not held and (written or column in _PLACEMENT or column in _afterwards(row)):
         return "own", "it is empty here"
     if column in _PLACEMENT:
         return "lost", "a2a-iac creates its records in the global scope and domain"
@@ -120,7 +126,9 @@ def _verdict(
         return "own", "the platform keeps it"
     linked = held in ours and column in table.refs
     if not written and (linked or defaults.derived(record, column) or column in table.computed):
-        return ("own", "the platform filled it") if column in row.later.tentative else ("derived", "")
+        return "derived", ""
+    if (template := row.later.template) and column == template.column and template.resembles(held):
+        return "own", "it is the platform's template"
     if column in taken:
         return "lost", "a2a-iac decides it"
     if not written and _looks_generated(paired, row.table, column):
