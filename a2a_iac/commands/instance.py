@@ -13,6 +13,7 @@ from a2a_iac.commands.sandbox import sandbox_data
 from a2a_iac.dialog import Dialog
 from a2a_iac.engine.ids import stack_prefix
 from a2a_iac.engine.ledger import entry as ledger
+from a2a_iac.engine.ledger import notes
 from a2a_iac.engine.plan.secret_changes import Secrets
 from a2a_iac.engine.read.snapshot import Questions, Snapshot
 from a2a_iac.engine.state import Survey
@@ -96,6 +97,7 @@ class Instance:
             [entries] = live.fetch([ledger.own_query(stack)])
             live.widen(tables(dictionary.result()), {})
         survey = Survey(live, self.identity, ledger.entries(entries), self.secrets.due)
+        survey.note, survey.retired = next(iter(notes.stack_notes(entries)), None), notes.retired(entries)
         if unknown := [
             entry.address for entry in survey.ledger.values() if kind_of(entry.address) not in KINDS
         ]:

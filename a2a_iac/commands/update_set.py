@@ -3,9 +3,20 @@
 from pathlib import Path
 
 from a2a_iac.commands.instance import Instance
-from a2a_iac.engine.apply.update_set import update_set_writes
+from a2a_iac.engine.apply.update_set import to_retire, update_set_writes
+from a2a_iac.engine.ledger import notes
 from a2a_iac.engine.state import Survey
 from a2a_iac.servicenow.update_set import update_set
+
+
+def retire(instance: Instance, survey: Survey) -> bool:
+    """Record what the next set will delete, before it is handed over. Gives whether there was any."""
+    wanted = {} if instance.can_elevate else to_retire(survey)
+    if wanted:
+        texts = {notes.retired_id(prefix): " ".join(sorted(ids)) for prefix, ids in wanted.items()}
+        notes.store(instance.client, texts, {notes.retired_id(prefix) for prefix in survey.retired})
+        survey.retired |= wanted
+    return bool(wanted)
 
 
 def write_update_set(instance: Instance, survey: Survey, stack: str, out_dir: Path) -> Path | None:
@@ -16,5 +27,5 @@ def write_update_set(instance: Instance, survey: Survey, stack: str, out_dir: Pa
         path.unlink(missing_ok=True)
         return None
     out_dir.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(update_set(f"a2a-iac ACLs of {stack}"[:80], writes))
+    path.write_bytes(update_set(stack, writes))
     return path

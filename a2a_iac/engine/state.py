@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from a2a_iac.engine.ledger.entry import Entry
+from a2a_iac.engine.ledger.notes import StackNote
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.rows import Ref, Resource, Row, Value
 from a2a_iac.findings import Finding, error
@@ -73,6 +74,12 @@ class Survey:
     """The live record of each row that has one, by row id."""
     states: dict[str, State] = field(default_factory=dict)
     """By resource prefix."""
+    note: StackNote | None = None
+    retired: dict[str, frozenset[str]] = field(default_factory=dict)
+    """By resource prefix, the ids that are never used again."""
+
+    def is_retired(self, prefix: str, sys_id: str | None) -> bool:
+        return sys_id in self.retired.get(prefix, ())
 
     def now(self, value: Value) -> str | None:
         """What a value is on the instance at this moment; None if it names a row that is not there."""

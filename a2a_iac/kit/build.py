@@ -86,7 +86,10 @@ class Build(Generic[E]):
         return resource_prefix(self.context.stack, first_address(self.address, self.entry))
 
     def id(self, part: str) -> str:
-        return row_id(self.prefix, part + self.entry.part_suffix())
+        name = part + self.entry.part_suffix()
+        while self.context.survey.is_retired(self.prefix, row_id(self.prefix, name)):
+            name += "#"
+        return row_id(self.prefix, name)
 
     def live(self, part: str) -> Record:
         """The part's record; empty if it has none, and in the first pass."""

@@ -11,15 +11,20 @@ _TYPES = {"sys_security_acl": "Access Control", "sys_security_acl_role": "Access
 _UPSERT = "INSERT_OR_UPDATE"
 
 
-def update_set(name: str, writes: Sequence[Write]) -> bytes:
+def update_set(stack: str, writes: Sequence[Write]) -> bytes:
     """Each write holds its record's whole content, since an import replaces the record."""
-    root = Element("unload", unload_date=datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S"))
+    now = datetime.now(UTC)
+    date = now.strftime("%Y-%m-%d %H:%M:%S")
+    root = Element("unload", unload_date=date)
+    name = f"a2a-iac {stack[:48]} {date} UTC"
     # An instance will not commit one set twice, so the same repair made again needs a new id.
     set_id = uuid4().hex
     header = {"sys_id": set_id, "remote_sys_id": uuid4().hex, "name": name, "state": "loaded"}
     scope = {"application": "global", "application_name": "Global", "application_scope": "global"}
     _record(root, "sys_remote_update_set", _UPSERT, header | scope)
-    for write in writes:
+    # An instance applies updates in the order of `sys_recorded_at`: milliseconds in hex, then a counter.
+    milliseconds = int(now.timestamp() * 1000)
+    for number, write in enumerate(writes, 1):
         action = "DELETE" if write.method == "DELETE" else _UPSERT
         payload = Element("record_update", table=write.table)
         identity = {"sys_id": write.sys_id, "sys_class_name": write.table, "sys_scope": write.scope}
@@ -33,6 +38,7 @@ def update_set(name: str, writes: Sequence[Write]) -> bytes:
             "category": "customer",
             "application": write.scope,
             "update_domain": "global",
+            "sys_recorded_at": f"{milliseconds:x}{number:07d}",
             "remote_update_set": set_id,
             "payload": '<?xml version="1.0" encoding="UTF-8"?>' + tostring(payload, encoding="unicode"),
         }

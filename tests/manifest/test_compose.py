@@ -73,7 +73,7 @@ def test_lists_replace_null_removes_and_entries_can_be_added(folder):
     assert (stack.agents["x"].description, stack.acls["x"].roles, list(stack.callbacks)) == (
         None,
         ["c"],
-        ["new"],
+        ["x", "new"],
     )
     assert stack.settings.model_dump(exclude_none=True) == {
         "third_party_access": True,

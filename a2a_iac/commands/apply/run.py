@@ -12,10 +12,12 @@ from a2a_iac.commands.apply.journal import Journal, operator
 from a2a_iac.commands.apply.signals import interruptible
 from a2a_iac.commands.apply.trials import trying_credentials
 from a2a_iac.commands.instance import Instance
-from a2a_iac.commands.plan.comparison import Comparison
-from a2a_iac.commands.update_set import write_update_set
+from a2a_iac.commands.plan.comparison import Comparison, compare
+from a2a_iac.commands.resources import locate
+from a2a_iac.commands.stack_note import keep_stack_note
+from a2a_iac.commands.update_set import retire, write_update_set
 from a2a_iac.engine.apply.run import Run
-from a2a_iac.engine.ledger.lock import Lease
+from a2a_iac.engine.ledger.lock import LEASE_SECONDS, Lease
 from a2a_iac.engine.plan.gates import open_gates
 from a2a_iac.engine.plan.waits import waits
 from a2a_iac.engine.state import Survey
@@ -23,6 +25,9 @@ from a2a_iac.engine.tables import Switch
 from a2a_iac.findings import Refusal, errors
 from a2a_iac.report.document import Outcome, Plan
 from a2a_iac.servicenow.writing import Write
+
+_SHARED = "(all stacks)"
+"""The name of the lock on the records that any stack could claim."""
 
 
 def plan_in_turn(instance: Instance, stack: str, make: Callable[[], Plan], lock_timeout: float) -> Plan:
@@ -40,7 +45,9 @@ def apply(
     instance: Instance, plan: Plan, out_dir: Path, lock_timeout: float, progress: Callable[[], None]
 ) -> Outcome:
     if not plan.changes:
-        survey = still_as_planned(instance, plan, instance.survey(plan.stack)).context.survey
+        comparison = still_as_planned(instance, plan, instance.survey(plan.stack))
+        survey = comparison.context.survey
+        keep_stack_note(instance, survey, comparison.goal, writing=False)
         return _with_waits(Outcome(plan), instance, survey, out_dir)
     elevated = elevated_edits(instance, plan)
     with interruptible() as interrupted, ThreadPoolExecutor(1) as pool, ExitStack() as held:
@@ -48,12 +55,22 @@ def apply(
         elevation = pool.submit(instance.elevate, elevated) if elevated else None
         lease = Lease(instance.client, plan.stack, operator())
         held.callback(lease.release)
-        survey = lease.acquire(lock_timeout, interrupted, lambda: instance.survey(plan.stack))
+        leases: list[Lease] = []
 
         def check() -> None:
             interrupted()
-            lease.hold()
+            for each in leases:
+                each.hold()
 
+        timeout = lock_timeout
+        if any(change.contested for change in plan.changes):
+            lease.acquire(timeout, check, lambda: None)
+            leases.append(lease)
+            # Another stack's run is no mistake of this user's, so it is waited for.
+            lease, timeout = Lease(instance.client, _SHARED, operator()), max(timeout, LEASE_SECONDS)
+            held.callback(lease.release)
+        survey = lease.acquire(timeout, check, lambda: instance.survey(plan.stack))
+        leases.append(lease)
         survey.live.check = check
         comparison = still_as_planned(instance, plan, survey)
         untried = verdict()
@@ -93,7 +110,9 @@ def _write(
     )
     switched_on, stopped = _switched_on(survey), None
     try:
+        keep_stack_note(instance, survey, comparison.goal, writing=True)
         run.apply()
+        keep_stack_note(instance, survey, comparison.goal, writing=False)
     except Refusal as refusal:
         stopped = refusal
     address = {prefix: change.address for prefix, change in comparison.changes.items()}
@@ -107,7 +126,14 @@ def _write(
         switched_off=sorted(switched_on - _switched_on(survey)),
         findings=[*run.failed.values(), *(stopped.findings if stopped else ()), *run.warnings],
     )
-    return outcome if stopped else _with_waits(outcome, instance, survey, out_dir)
+    if stopped:
+        return outcome
+    if retire(instance, survey):
+        # A row whose id is now retired needs a new one, and the update set has to create that.
+        context = instance.context(plan.stack, plan.basis.entries, plan.basis.facts)
+        locate(context)
+        survey = compare(instance, context, plan.basis).context.survey
+    return _with_waits(outcome, instance, survey, out_dir)
 
 
 def _switched_on(survey: Survey) -> set[str]:

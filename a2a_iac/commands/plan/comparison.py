@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.resources import bare, instance_findings, resources
+from a2a_iac.commands.stack_note import check_environment
 from a2a_iac.engine.plan.changes import Change, changes
 from a2a_iac.engine.plan.diff import assess, scope
 from a2a_iac.engine.plan.refusals import refusals
 from a2a_iac.engine.plan.schema_check import schema_findings
+from a2a_iac.engine.plan.shared_rows import disagreements
 from a2a_iac.engine.rows import Goal, Resource
 from a2a_iac.findings import Finding
 from a2a_iac.kit.build import Context
@@ -27,6 +29,7 @@ class Comparison:
 
 def compare(instance: Instance, located: Context, basis: Basis, places: Mapping[str, str] = {}) -> Comparison:
     """`located` has been through a first pass, so that the rows can take account of what is deployed."""
+    check_environment(instance, located.survey)
     stack, context = located.stack, replace(located, entries=basis.entries)
     wanted = resources(context, basis.entries, places)
     if basis.managed is not None:
@@ -38,7 +41,7 @@ def compare(instance: Instance, located: Context, basis: Basis, places: Mapping[
     context = replace(context, survey=survey)
     assess(survey, scope(survey, goal))
     findings = [*refusals(survey, goal), *schema_findings(survey, instance.dictionary, instance.secrets)]
-    findings += instance_findings(context)
+    findings += [*instance_findings(context), *disagreements(survey, goal)]
     instance.questions = survey.live.questions()
     return Comparison(context, goal, changes(survey, stack), findings)
 

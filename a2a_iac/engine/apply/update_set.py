@@ -1,22 +1,62 @@
-"""The ACL changes that need an administrator, as the writes of an update set."""
+"""The ACL changes that need an administrator, as the writes of an update set.
 
-from a2a_iac.engine.state import METHODS, State, Survey
+A set may be imported at any time, in any order, and after the manifests have moved on. So it deletes only
+ACLs whose ids are retired, renames none, and brings along the roles that are to stay.
+"""
+
+from a2a_iac.engine.state import METHODS, Edit, State, Survey
 from a2a_iac.engine.tables import Switch
 from a2a_iac.servicenow.writing import Write
 
 _AUDIT = ("sys_created_on", "sys_scope")
 
 
-def update_set_writes(survey: Survey) -> list[Write]:
-    live = survey.live
+def to_retire(survey: Survey) -> dict[str, frozenset[str]]:
+    """By resource prefix, all its retired ids, where there are new ones."""
+    found = {}
+    for prefix, state in survey.states.items():
+        places = list(state.to_delete)
+        if any(_renames(survey, row_id, edit) and not edit.unknown for row_id, edit in state.edits.items()):
+            places += state.owned
+        ids = frozenset(sys_id for table, sys_id in places if survey.live.tables[table].elevated)
+        known = survey.retired.get(prefix, frozenset())
+        if ids - known and not _deleted_but_still_on(survey, state):
+            found[prefix] = known | ids
+    return found
+
+
+def _renames(survey: Survey, row_id: str, edit: Edit) -> bool:
+    """An ACL that took its new name after the agent had its old one back would leave that unguarded."""
+    table = survey.live.tables[edit.table]
+    return (
+        table.elevated and bool(table.gate) and edit.action == "update" and table.parent.column in edit.after
+    )
+
+
+def _edits(survey: Survey, state: State) -> list[Edit]:
+    tables, prefix = survey.live.tables, state.resource.prefix
+    if _deleted_but_still_on(survey, state) or any(_renames(survey, *each) for each in state.edits.items()):
+        return []
     edits = [
         edit
-        for state in survey.states.values()
-        if not _deleted_but_still_on(survey, state)
         for edit in state.all_edits()
-        # A guessed new name, if imported, could take the ACL away from its agent.
-        if live.tables[edit.table].elevated and not (edit.action == "update" and edit.unknown)
+        if tables[edit.table].elevated
+        and ((edit.table, edit.id) not in state.to_delete or survey.is_retired(prefix, edit.id))
     ]
+    if not any(tables[table].elevated for table, _ in state.surplus):
+        return edits
+    # Another set may have taken the other roles away, and an ACL with none admits everyone.
+    rows = [
+        row for row in state.resource.rows if row.written and tables[row.table].elevated and not row.optional
+    ]
+    roles = [row for row in rows if not tables[row.table].gate]
+    staying = [row for row in roles or rows if row.id not in state.edits]
+    return [*edits, *(Edit("update", row.table, survey.bound[row.id]["sys_id"]) for row in staying)]
+
+
+def update_set_writes(survey: Survey) -> list[Write]:
+    live = survey.live
+    edits = [edit for state in survey.states.values() for edit in _edits(survey, state)]
     # In this order no moment of the import admits more than the old or the new ACL does.
     edits.sort(
         key=lambda edit: (

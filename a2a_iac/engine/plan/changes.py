@@ -7,6 +7,7 @@ from typing import Literal
 from a2a_iac.engine.ledger.contents import after_apply
 from a2a_iac.engine.plan.deletions import lost_root
 from a2a_iac.engine.plan.gates import closings
+from a2a_iac.engine.plan.shared_rows import is_contested
 from a2a_iac.engine.state import Edit, State, Survey
 
 Action = Literal["create", "update", "replace", "delete"]
@@ -23,6 +24,8 @@ class Change:
     details: tuple[str, ...] = ()
     """Every edit and note, in words."""
     wider_access: str = ""
+    contested: bool = False
+    """Another stack could write the same record, so the two have to take turns."""
 
     @property
     def deletes(self) -> bool:
@@ -51,7 +54,10 @@ def changes(survey: Survey, stack: str) -> dict[str, Change]:
     for prefix, state in survey.states.items():
         edits, notes = tuple(state.all_edits()), tuple(_notes(survey, stack, state))
         if edits or notes:
-            found[prefix] = Change(state.resource.address, _action(survey, state, edits), edits, notes)
+            action = _action(survey, state, edits)
+            found[prefix] = Change(
+                state.resource.address, action, edits, notes, contested=is_contested(state)
+            )
     return found
 
 

@@ -35,6 +35,8 @@ def _claim_duplicates(survey: Survey, state: State) -> None:
 def _bind_row(survey: Survey, state: State, row: Row) -> bool:
     entry, live = state.entry, survey.live
     recorded = entry.ids.get(row.table, {}).get(part_of(row.id)) if entry else None
+    if survey.is_retired(state.resource.prefix, recorded):
+        recorded = None
     borrowed = isinstance(row.source, Borrowed)
     record = _recorded(survey, row, recorded) if recorded else None
     if not record and not borrowed:
@@ -137,6 +139,7 @@ def _candidates(survey: Survey, state: State, row: Row) -> list[Record]:
     """The records that match the row's key and that no other row has taken, the likeliest first."""
     table = survey.live.tables[row.table]
     found = [record for record in matching(survey, row) if (row.table, record["sys_id"]) not in state.owned]
+    found = [record for record in found if not survey.is_retired(state.resource.prefix, record["sys_id"])]
     if table.parent.exclusive:
         unlike = row.source.unlike if isinstance(row.source, Own) else ()
         found = [r for r in found if r["sys_id"] not in survey.rows and r["sys_id"] not in unlike]
@@ -209,4 +212,5 @@ def clashes(survey: Survey, state: State, row: Row) -> list[Record]:
         found += survey.live.find(row.table, column, value)
     if not row.via and not table.parent.exclusive and (not mine or row is state.resource.root):
         found += [record for record in matching(survey, row) if not table.gate or table.is_open(record)]
-    return [record for record in found if record["sys_id"] != mine.get("sys_id")]
+    own = {mine.get("sys_id"), *survey.retired.get(state.resource.prefix, ())}
+    return [record for record in found if record["sys_id"] not in own]
