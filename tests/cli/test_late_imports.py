@@ -64,7 +64,7 @@ def test_a_rename_that_was_taken_back_does_not_take_the_acl_along(site, sb, hand
     sb.behaviour.rename_changes_internal_name, sb.behaviour.rename_moves_acl = True, False
     site.one(name="helper")
     rename = handed()
-    site.one()
+    site.one(name="advisor")
     sb.import_update_set(handed())
     site.apply()
     sb.import_update_set(rename)

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from a2a_iac.engine.ids import lock_prefix
 from a2a_iac.sandbox import Fault
 from tests.support.records import LEDGER, agent_row, contents, is_active, record_writes
 from tests.support.site import Site
@@ -124,11 +125,11 @@ def test_the_lease_names_its_holder_and_ends_by_the_instances_clock(site, sb, tm
     assert locks(sb)[0]["holder"] in site.apply(code=1).err
     neighbour = Site(tmp_path / "other", agents, stack="other")
     neighbour.environment("dev", sb)
-    neighbour.declare(agents={"theirs": neighbour.agent("theirs")})
+    neighbour.declare(settings={}, agents={"theirs": neighbour.agent("theirs")})
     neighbour.apply()
     sb.advance(15)
     site.apply()
-    assert [lock["expires"] for lock in locks(sb)] == [0, 0]
+    assert [lock["expires"] for lock in locks(sb)] == [0, 0, 0]
 
 
 def test_a_long_run_renews_its_lease(site, sb):
@@ -143,7 +144,7 @@ def test_a_run_that_lost_its_lease_stops_writing(site, sb):
     def take_over(write):
         if write.table == "sn_aia_agent":
             sb.advance(200)
-            [ours] = [row for row in sb.rows(LEDGER) if '"holder"' in row["value"]]
+            [ours] = [row for row in sb.rows(LEDGER) if row["sys_id"].startswith(lock_prefix("team"))]
             value = json.dumps({"token": "x", "holder": "another", "expires": 4e9})
             sb.insert(LEDGER, sys_id=ours["sys_id"][:-1] + "9", name="a2a-iac.lock", value=value)
             sb.after_write = None

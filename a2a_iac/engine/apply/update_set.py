@@ -19,6 +19,10 @@ def to_retire(survey: Survey) -> dict[str, frozenset[str]]:
         if any(_renames(survey, row_id, edit) and not edit.unknown for row_id, edit in state.edits.items()):
             places += state.owned
         ids = frozenset(sys_id for table, sys_id in places if survey.live.tables[table].elevated)
+        if state.entry:
+            # Where the instance chose the id, the derived one goes too, so that the next row is another part.
+            parts = (each for of_table in state.entry.ids.values() for each in of_table.items())
+            ids |= {prefix + part for part, sys_id in parts if sys_id in ids}
         known = survey.retired.get(prefix, frozenset())
         if ids - known and not _deleted_but_still_on(survey, state):
             found[prefix] = known | ids

@@ -59,7 +59,7 @@ def retired_id(prefix: str) -> str:
 
 
 def retired(answer: Answer) -> dict[str, frozenset[str]]:
-    """By resource prefix, the ids that an update set deletes. It may come at any time, so none is used again."""
+    """By resource prefix, the ids that an update set deletes. It may come late, so none is used again."""
     return {
         record["sys_id"][:RESOURCE_DIGITS]: frozenset(record["value"].split())
         for record in visible(answer)
