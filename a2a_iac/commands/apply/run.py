@@ -128,7 +128,7 @@ def _write(
     )
     if stopped:
         return outcome
-    if retire(instance, survey):
+    while retire(instance, survey):
         # A row whose id is now retired needs a new one, and the update set has to create that.
         context = instance.context(plan.stack, plan.basis.entries, plan.basis.facts)
         locate(context)

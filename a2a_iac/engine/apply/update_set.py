@@ -4,6 +4,8 @@ A set may be imported at any time, in any order, and after the manifests have mo
 ACLs whose ids are retired, renames none, and brings along the roles that are to stay.
 """
 
+from urllib.parse import quote
+
 from a2a_iac.engine.state import METHODS, Edit, State, Survey
 from a2a_iac.engine.tables import Switch
 from a2a_iac.servicenow.writing import Write
@@ -24,9 +26,28 @@ def to_retire(survey: Survey) -> dict[str, frozenset[str]]:
             parts = (each for of_table in state.entry.ids.values() for each in of_table.items())
             ids |= {prefix + part for part, sys_id in parts if sys_id in ids}
         known = survey.retired.get(prefix, frozenset())
+        if known:
+            ids |= _named_otherwise(survey, state, known)
         if ids - known and not _deleted_but_still_on(survey, state):
             found[prefix] = known | ids
     return found
+
+
+def _named_otherwise(survey: Survey, state: State, known: frozenset[str]) -> set[str]:
+    """A set that creates an ACL renames it too, if another set has created it under a later name.
+
+    So the name is noted beside the retired ids, as ID=NAME, and a second name retires the id.
+    """
+    tables = survey.live.tables
+    created = [e for e in state.edits.values() if e.action == "create" and tables[e.table].elevated]
+    for edit in created:
+        column = tables[edit.table].parent.column
+        if tables[edit.table].gate and column not in edit.unknown:
+            noted = f"{edit.id}={quote(edit.after.get(column, ''))}"
+            if any(each != noted and each.startswith(f"{edit.id}=") for each in known):
+                return {each.id for each in created}
+            return {noted}
+    return set()
 
 
 def _renames(survey: Survey, row_id: str, edit: Edit) -> bool:
