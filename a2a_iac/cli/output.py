@@ -16,6 +16,7 @@ from a2a_iac.cli.options import OUT_DIR, variables
 from a2a_iac.dialog import Dialog
 from a2a_iac.findings import Finding, Refusal, error, errors
 from a2a_iac.report import github
+from a2a_iac.report.grouping import grouped
 from a2a_iac.report.text import inert
 from a2a_iac.urls import masked
 
@@ -109,10 +110,9 @@ class Output(Dialog):
         self.lines([(text, colour)])
 
     def note(self, findings: Iterable[Finding]) -> None:
-        for finding in findings:
-            if finding in self.findings:
-                continue
-            self.findings[finding] = None
+        new = dict.fromkeys(finding for finding in findings if finding not in self.findings)
+        self.findings |= new
+        for finding in grouped(new):
             _print(
                 f"{finding.level}: {finding} [{finding.code}]",
                 "red" if finding.level == "error" else "yellow",

@@ -6,6 +6,7 @@ from a2a_iac.commands.instance import Instance
 from a2a_iac.engine.apply.update_set import to_retire, update_set_writes
 from a2a_iac.engine.ledger import notes
 from a2a_iac.engine.state import Survey
+from a2a_iac.report.neighbours import make_room
 from a2a_iac.servicenow.update_set import update_set
 
 
@@ -22,6 +23,7 @@ def retire(instance: Instance, survey: Survey) -> bool:
 def write_update_set(instance: Instance, survey: Survey, stack: str, out_dir: Path) -> Path | None:
     """Gives the file, or removes an outdated one."""
     path = out_dir / f"{instance.target.name}.acls.xml"
+    make_room(out_dir, instance.target.name, stack, for_plan=False)
     writes = [] if instance.can_elevate else update_set_writes(survey)
     if not writes:
         path.unlink(missing_ok=True)

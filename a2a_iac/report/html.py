@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from a2a_iac.report.document import SIGNS, Plan
+from a2a_iac.report.grouping import grouped
 from a2a_iac.report.templating import template
 
 
@@ -12,4 +13,6 @@ def render(plan: Plan) -> str:
         plan.agents, key=lambda agent: (not agent.access, agent.access, not agent.action, agent.address)
     )
     audiences = [(access, list(group)) for access, group in groupby(agents, key=lambda agent: agent.access)]
-    return template("plan.html.j2").render(plan=plan, audiences=audiences, signs=SIGNS)
+    return template("plan.html.j2").render(
+        plan=plan, findings=grouped(plan.findings), audiences=audiences, signs=SIGNS
+    )

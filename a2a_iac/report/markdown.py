@@ -8,6 +8,7 @@ from a2a_iac.engine.plan.changes import Change
 from a2a_iac.findings import Finding
 from a2a_iac.kit.listing import AgentLine
 from a2a_iac.report.document import Plan
+from a2a_iac.report.grouping import grouped
 from a2a_iac.report.templating import template
 from a2a_iac.report.text import inert
 
@@ -32,7 +33,8 @@ def _fitted(environment: str, plan: Plan | None, findings: Sequence[Finding]) ->
     lines = [line for change in plan.changes for line in _diff(change)] if plan else []
     changed = [agent for agent in plan.agents if agent.action] if plan else []
     notes = [
-        f"{finding.level} {finding.code}: {finding}" for finding in sorted(findings, key=lambda f: f.level)
+        f"{finding.level} {finding.code}: {finding}"
+        for finding in sorted(grouped(findings), key=lambda f: f.level)
     ]
     most, widest = max(len(lines), len(notes), len(plan.waits) if plan else 0), LIMIT
     while True:

@@ -20,6 +20,7 @@ def update_set(stack: str, writes: Sequence[Write]) -> bytes:
     # An instance will not commit one set twice, so the same repair made again needs a new id.
     set_id = uuid4().hex
     header = {"sys_id": set_id, "remote_sys_id": uuid4().hex, "name": name, "state": "loaded"}
+    header["description"] = f"ACLs of the stack {stack}"
     scope = {"application": "global", "application_name": "Global", "application_scope": "global"}
     _record(root, "sys_remote_update_set", _UPSERT, header | scope)
     # An instance applies updates in the order of `sys_recorded_at`: milliseconds in hex, then a counter.

@@ -136,3 +136,11 @@ def test_several_environments_are_never_guessed_among(site, prod):
     site.environment("prod", prod)
     assert "-e NAME" in site.plan(code=1).err
     assert "dev, prod" in site.run("validate").out
+
+
+def test_a_finding_that_many_entries_share_is_told_once(site):
+    site.declare(acls={key: {"access": "public"} for key in ("a", "b", "c")})
+    result = site.plan()
+    assert [f["address"] for f in result.json["findings"]] == ["acl.a", "acl.b", "acl.c"]
+    for text in (result.err, *((site.out / f"dev.plan.{end}").read_text() for end in ("md", "html"))):
+        assert text.count("acl-public") == text.count("3 entries: acl.a, acl.b, acl.c") == 1
