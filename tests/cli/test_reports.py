@@ -143,4 +143,4 @@ def test_a_finding_that_many_entries_share_is_told_once(site):
     result = site.plan()
     assert [f["address"] for f in result.json["findings"]] == ["acl.a", "acl.b", "acl.c"]
     for text in (result.err, *((site.out / f"dev.plan.{end}").read_text() for end in ("md", "html"))):
-        assert text.count("acl-public") == text.count("3 entries: acl.a, acl.b, acl.c") == 1
+        assert text.count("anyone can use") == text.count("3 entries: acl.a, acl.b, acl.c") == 1
