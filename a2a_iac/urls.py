@@ -74,12 +74,13 @@ def is_private(url: str) -> bool:
     return "." not in host or bool(_UNROUTABLE.search(host)) if isinstance(host, str) else not host.is_global
 
 
-def reach_findings(url: str, what: str) -> list[Finding]:
+def reach_findings(url: str, what: str, *, may_be_private: bool = False) -> list[Finding]:
     """Why a hosted instance could not, or should not, call this URL. `what` names it: "the endpoint"."""
     found = []
-    if is_private(url):
+    if is_private(url) and not may_be_private:
         hint = (
-            "Use the public HTTPS address, or add `ignore: [endpoint-private]` if the instance can reach it."
+            "Use the public HTTPS address or a `mid_server`, "
+            "or add `ignore: [endpoint-private]` if the instance can reach it."
         )
         found.append(error("endpoint-private", f"{what} {url} is a local, private or example address.", hint))
     if urlsplit(url).scheme == "http":

@@ -13,7 +13,8 @@ def init(
         Path | None, Argument(metavar="[DIR]", help="Where to write; by default manifests/.")
     ] = None,
     card: Annotated[
-        str | None, Option("--card", metavar="URL", help="Write an entry for the agent with this card.")
+        str | None,
+        Option("--card", metavar="FILE_OR_URL", help="Write an entry for the agent with this card."),
     ] = None,
     manifests: o.Manifests = o.MANIFESTS,
     as_json: o.Json = False,

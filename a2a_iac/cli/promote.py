@@ -25,7 +25,10 @@ def promote(
     with reporting(as_json, verbose) as out:
         with out.connect(manifests, source, var, out_dir, policy=policy, trust=trust) as stack:
             made = stack.promote(destination, only=only or (), confirmed=yes)
-        out.line(f"{source} matches the manifests and fails no test.", "green")
+        if any(finding.code == "untested" and not finding.address for finding in made.findings):
+            out.line(f"{source} matches the manifests, but no test passed there.", "yellow")
+        else:
+            out.line(f"{source} matches the manifests and fails no test.", "green")
         if not yes:
             out.saved(made)
             return

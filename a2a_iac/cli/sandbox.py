@@ -25,6 +25,10 @@ def sandbox(
     callback: Annotated[
         str | None, Option("--verify-callback", metavar="URL", help="Press Verify URL, and exit.")
     ] = None,
+    credential: Annotated[
+        str | None,
+        Option("--get-oauth-token", metavar="CREDENTIAL", help="Press Get OAuth Token, and exit."),
+    ] = None,
     manifests: o.Manifests = o.MANIFESTS,
     env: o.Env = None,
 ) -> None:
@@ -50,7 +54,10 @@ def sandbox(
                 if callback:
                     served.verify_callback(callback)
                     out.line(f"Verified {callback} in {path}.")
-                if not (update_set or callback):
+                if credential:
+                    served.get_oauth_token(credential)
+                    out.line(f"Stored a token for {credential} in {path}.")
+                if not (update_set or callback or credential):
                     with served, suppress(KeyboardInterrupt):
                         out.line(
                             f"Serving {served.url} from {path}. Sign in as admin, "

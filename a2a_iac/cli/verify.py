@@ -30,7 +30,7 @@ def verify(
 
         found = out.result(stack.verify(only=only or ()))
         out.lines(trials.lines(found.results))
-        out.code = 1 if found.summary["failed"] else 0
+        out.code = 0 if found.succeeded else 1
         if junit:
             junit.parent.mkdir(parents=True, exist_ok=True)
             junit.write_bytes(trials.junit(found.results))

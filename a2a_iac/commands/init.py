@@ -33,4 +33,4 @@ def init(directory: Path, card: str | None) -> Written:
         if not card:
             entry = entry | {"environments": ["sandbox"]}
     files[f"{section}/{starter.key}.yaml"] = dump({section: {starter.key: entry}})
-    return Written(write_files(directory, files), starter.findings)
+    return Written(write_files(directory, {**files, **starter.files}), starter.findings)

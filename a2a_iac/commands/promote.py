@@ -9,13 +9,14 @@ from a2a_iac.cards.card import Card, read_card
 from a2a_iac.cards.compare import card_changes
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.make import Planned, make_plan
-from a2a_iac.commands.verify import verify
+from a2a_iac.commands.verify import skipped_tests, verify
 from a2a_iac.findings import Finding, Refusal, error, errors, warning
 from a2a_iac.kit.build import Facts
 from a2a_iac.kit.markers import Called, marked
 from a2a_iac.kit.spec import Entry, secrets_of
 from a2a_iac.manifest.project import Project
 from a2a_iac.report.document import Basis
+from a2a_iac.report.trials import Verification
 
 
 def plan_promotion(
@@ -26,19 +27,26 @@ def plan_promotion(
     only: Sequence[str],
     confirmed: bool,
 ) -> Planned:
-    tested = _prove(source, proven_on, only, confirmed)
+    tested, verification = _prove(source, proven_on, only, confirmed)
+    _refuse_skipped(verification, target)
     planned, judge = make_plan(target, instance, only, confirmed=confirmed), target.judge()
     plan = planned.plan
     found = judge(
         [*_cards(source, tested.facts, plan.basis.facts), *_shared(source, tested, target, plan.basis)]
     )
+    found += judge(each for each in skipped_tests(verification.results) if target.target.forbids(each))
+    if verification.results and not verification.summary["passed"]:
+        message = f"no test passed in {source.target.name}, so nothing shows that its agents work."
+        found += judge([warning("untested", message, "Test them on the instance.")])
     if errors(found):
         raise Refusal(*found)
     basis = replace(plan.basis, ignored=(*plan.basis.ignored, *judge.ignored))
     return replace(planned, plan=replace(plan, findings=[*plan.findings, *found], basis=basis))
 
 
-def _prove(source: Project, instance: Instance, only: Sequence[str], confirmed: bool) -> Basis:
+def _prove(
+    source: Project, instance: Instance, only: Sequence[str], confirmed: bool
+) -> tuple[Basis, Verification]:
     """Refuses unless the source is as declared and passes its tests. Gives what was tested."""
     name, plan = source.target.name, make_plan(source, instance, only).plan
     found = []
@@ -48,13 +56,21 @@ def _prove(source: Project, instance: Instance, only: Sequence[str], confirmed: 
         found.append(error("drift", f"{name} differs from the manifests ({how}).", hint, change.address))
     if found:
         raise Refusal(*found)
-    for trial in verify(source, instance, only, planning=not confirmed).results:
+    verification = verify(source, instance, only, planning=not confirmed)
+    for trial in verification.results:
         if trial.result == "failed":
             message = f'in {name}, "{trial.name or "deployed"}" failed: {trial.detail}'
             found.append(error("test-failed", message, "", trial.address))
     if found:
         raise Refusal(*found)
-    return plan.basis
+    return plan.basis, verification
+
+
+def _refuse_skipped(verification: Verification, target: Project) -> None:
+    """An entry that stays behind in the source is not promoted, and so needs no proof."""
+    found = [replace(each, level="error") for each in verification.findings if each.address in target.entries]
+    if found:
+        raise Refusal(*found)
 
 
 def _without_urls(card: Card) -> Card:

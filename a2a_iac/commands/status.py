@@ -12,12 +12,14 @@ from a2a_iac.engine.state import Survey
 from a2a_iac.findings import Refusal, warning
 from a2a_iac.kinds import KINDS
 from a2a_iac.kit.build import Facts
-from a2a_iac.kit.listing import AgentStatus, RecentRun
+from a2a_iac.kit.listing import AgentStatus, RecentCall, RecentRun
 from a2a_iac.manifest.project import Project
 from a2a_iac.report.document import Plan
 from a2a_iac.report.status import ResourceStatus, Status
 from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.history import EXECUTION_PLAN, ending, recent_runs
+from a2a_iac.servicenow.outbound_log import call_ending, recent_calls
+from a2a_iac.urls import is_url
 
 
 def status(project: Project, instance: Instance, only: Sequence[str] = ()) -> Status:
@@ -33,22 +35,34 @@ def status(project: Project, instance: Instance, only: Sequence[str] = ()) -> St
         survey = located(project, instance, chosen, only, Facts()).survey
         # What would stop a plan is part of the status, and no failure of this command.
         findings = [replace(finding, level="warning") for finding in refusal.findings]
-    found = survey.live.settle_whole(
-        lambda: readings(survey.live, _records(survey, [*chosen, *only] if only else None))
+    live, wanted = survey.live, [*chosen, *only] if only else None
+    found = live.settle_whole(lambda: readings(live, _records(survey, wanted)))
+    endpoints = live.settle(
+        lambda: {a: KINDS[kind_of(a)].endpoint(live, root) for a, root in _records(survey, wanted).items()}
     )
+    # What is only looked up has no root, and is there if the lookup found it.
+    looked_up = {
+        state.resource.address
+        for state in survey.states.values()
+        if state.resource.rows and not state.resource.root and state.resource.rows[0].id in survey.bound
+    }
     drift = _drift(project, plan)
     agents, resources = [], []
     for address in sorted({*found, *(address for address in chosen if kind_of(address) in KINDS)}):
         kind, reading = KINDS[kind_of(address)], found.get(address)
         state = drift.get(address, "in sync" if plan else "unknown") if reading else "not deployed"
-        if not kind.status:
+        if address in looked_up:
+            resources.append(ResourceStatus(address, "in sync", "existing"))
+        elif not kind.status:
             headline = ", ".join(filter(None, kind.headline(reading))) if reading else ""
             resources.append(ResourceStatus(address, state, headline))
         elif reading:
-            agents.append(replace(kind.status(reading, instance.url), address=address, drift=state))
+            line = kind.status(reading, instance.url)
+            agents.append(replace(line, address=address, drift=state, endpoint=endpoints[address]))
         else:
             agents.append(AgentStatus(address, state))
     _add_runs(instance, [line for line in agents if line.sys_id])
+    _add_calls(instance, [line for line in agents if is_url(line.endpoint)])
     changing = [change.address for change in plan.changes] if plan else []
     others = [address for address in changing if not KINDS[kind_of(address)].status]
     return Status(project.name, agents, resources, others, findings)
@@ -81,6 +95,16 @@ def _add_runs(instance: Instance, agents: list[AgentStatus]) -> None:
     runs = recent_runs(instance.client, [agent.sys_id for agent in agents])
     for agent in agents:
         agent.runs = None if runs is None else [_run(instance.url, record) for record in runs[agent.sys_id]]
+
+
+def _add_calls(instance: Instance, agents: list[AgentStatus]) -> None:
+    calls = recent_calls(instance.client, {agent.endpoint for agent in agents})
+    for agent in agents:
+        agent.calls = None if calls is None else list(map(_call, calls[agent.endpoint]))
+
+
+def _call(record: Record) -> RecentCall:
+    return RecentCall(record.get("sys_created_on", ""), call_ending(record))
 
 
 def _run(instance_url: str, record: Record) -> RecentRun:

@@ -13,6 +13,7 @@ from a2a_iac.kinds.format_1 import entry_of_format_1
 from a2a_iac.kinds.inbound_client.kind import INBOUND_CLIENT
 from a2a_iac.kinds.provider.kind import PROVIDER
 from a2a_iac.kinds.settings.kind import SETTINGS
+from a2a_iac.kinds.shared_credential.kind import SHARED_CREDENTIAL
 from a2a_iac.kit.kind import Kind, Section
 from a2a_iac.kit.markers import Link, fields_with
 from a2a_iac.servicenow.dictionary import Dictionary
@@ -33,7 +34,9 @@ def _register(*sections: Section[Any]) -> None:
         SECTIONS[section.name] = section
 
 
-_register(SETTINGS, ALIAS, PROVIDER, ACL, CHANNEL, CALLBACK, AGENT, EXPOSED_AGENT, INBOUND_CLIENT)
+_register(
+    SETTINGS, SHARED_CREDENTIAL, ALIAS, PROVIDER, ACL, CHANNEL, CALLBACK, AGENT, EXPOSED_AGENT, INBOUND_CLIENT
+)
 
 KINDS: dict[str, Kind[Any]] = {name: each for name, each in SECTIONS.items() if isinstance(each, Kind)}
 """Those that have records of their own."""

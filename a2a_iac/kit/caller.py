@@ -1,12 +1,13 @@
 """What a kind is given to reach agents, token endpoints and callbacks from this machine."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
 
+from a2a_iac.cards.card import VERSIONS
 from a2a_iac.findings import Finding
 from a2a_iac.kit.consent import Consent
 
@@ -25,3 +26,5 @@ class Caller:
     """Applies `ignore` and the policy."""
     consent: Consent
     """To be asked before a secret is sent, by all but an apply that is confirmed."""
+    versions: Collection[str] = VERSIONS
+    """Those of A2A that the instance speaks."""

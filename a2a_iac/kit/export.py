@@ -63,6 +63,10 @@ class Export:
     def owner(self, record: Record) -> ledger.Entry | None:
         return ledger.owner_of(self._owners, record["sys_id"])
 
+    def _address(self, record: Record) -> str:
+        owner = self.owner(record)
+        return owner.address if owner else ""
+
     def foreign(self, record: Record) -> bool:
         owner = self.owner(record)
         return owner is not None and owner.stack not in self._stacks
@@ -72,7 +76,7 @@ class Export:
 
     def add(self, kind: str, record: Record) -> str | None:
         """Export a record and what it links to. Gives its key, or None if no entry can say what it is."""
-        reading = self._read(kind, View(self.live, self._key), record)
+        reading = self._read(kind, View(self.live, self._key, self._address), record)
         name = getattr(reading.entry, "name", None)
         if reading.gaps:
             message = f'the {kind} "{name}" is left out: {reading.gaps[0]}.'

@@ -45,6 +45,16 @@ class Starter(NamedTuple):
     preamble: dict[str, Any]
     """The other sections that a new stack needs for it."""
     findings: list[Finding]
+    files: Mapping[str, str] = {}
+    """Other files that the entry names, by their path in the manifest directory."""
+
+
+class FollowUp(NamedTuple):
+    """Something that only a person can do, once an entry's records are there."""
+
+    finding: Finding
+    waits: bool
+    """Nothing works until it is done."""
 
 
 Decide = Callable[[Context, Sequence[str]], list[Finding]]
@@ -102,6 +112,10 @@ class Kind(Section[E]):
     """The calls that test the chosen addresses."""
     try_credentials: Callable[[Pending, Caller], Iterable[Attempt]] | None = None
     """The calls that try what is new, before apply stores it."""
+    follow_up: Callable[[Build[E]], Iterable[FollowUp]] = lambda build: ()
+    """Asked at plan, and again when apply has written."""
+    endpoint: Callable[[Snapshot, Record], str] = lambda live, root: ""
+    """The URL that the instance calls for it."""
     drawn: Callable[[Build[E]], AgentLine | None] | None = None
     """Its place in the picture of a plan."""
     status: Callable[[Reading[E], str], AgentStatus] | None = None

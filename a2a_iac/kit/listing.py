@@ -19,6 +19,12 @@ class RecentRun:
     link: str
 
 
+@dataclass(frozen=True)
+class RecentCall:
+    time: str
+    ending: str
+
+
 @dataclass
 class AgentStatus:
     address: str = ""
@@ -34,3 +40,6 @@ class AgentStatus:
     execution_url: str = ""
     runs: list[RecentRun] | None = field(default_factory=list)
     """Latest first; None where the history cannot be read."""
+    endpoint: str = ""
+    calls: list[RecentCall] | None = field(default_factory=list)
+    """The instance's own to the endpoint, latest first; None where its log cannot be read."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
 from a2a_iac.kit.spec import Entry, Model
+from a2a_iac.kit.values import KEY, chosen
 
 Marker = TypeVar("Marker")
 Path = tuple[str, ...]
@@ -37,6 +38,8 @@ class Link:
     """An override that puts a map in place of a key must have one of these, or it is taken for a mistake."""
     shares_ignore: bool = False
     """A finding about this entry may as well be accepted on the linked one."""
+    or_value: bool = False
+    """A map, or the word `none`, is a value of the field's own type, and only other text is a key."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,11 @@ def marked(model: Model, marker: type[Marker], path: Path = ()) -> Iterator[tupl
     for name, value in vars(model).items():
         if isinstance(value, Model):
             yield from marked(value, marker, (*path, name))
+
+
+def is_key(value: Any) -> bool:
+    """Whether this is a key, in a field whose link has `or_value`."""
+    return isinstance(value, str) and bool(KEY.fullmatch(value)) and not chosen(value, ["none"])
 
 
 def links_of(entry: Entry) -> Iterator[tuple[str, Link]]:

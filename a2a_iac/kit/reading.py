@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar, cast
 
+from a2a_iac.addresses import kind_of
 from a2a_iac.cards.card import Card
+from a2a_iac.engine.ids import MARK, RESOURCE_DIGITS
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.kit.build import E, flag
 from a2a_iac.kit.markers import Column, Link, fields_with
@@ -35,6 +37,16 @@ class View:
     live: Snapshot
     key: Callable[[str, Record], str]
     """The manifest key for a kind's root record."""
+    address: Callable[[Record], str] = lambda record: ""
+    """The address of the entry that a record is known to belong to."""
+
+    def is_apart(self, kind: str, record: Record, user: Record) -> bool:
+        """Whether a record stands for an entry of this kind, and is no part of the one that uses it."""
+        if owner := self.address(record):
+            return kind_of(owner) == kind
+        # All that a2a-iac makes for one entry has ids that start alike.
+        ours = user["sys_id"].startswith(MARK)
+        return ours and not record["sys_id"].startswith(user["sys_id"][:RESOURCE_DIGITS])
 
     def read(self, spec: type[M], records: Parts, **more: Any) -> M:
         """The model with each field that has a `Column` read from its part's record, and the fields given."""

@@ -3,16 +3,20 @@
 This reads nodes, not models: an entry that is absent here need not be valid here.
 """
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from a2a_iac.addresses import key_of, kind_of
 from a2a_iac.findings import Finding, did_you_mean, error
 from a2a_iac.kinds import SECTIONS
-from a2a_iac.kit.markers import Link, fields_with
+from a2a_iac.kit.markers import Link, fields_with, is_key
 from a2a_iac.manifest.compose import Draft
 
 References = Mapping[str, Mapping[str, str]]
 """For each address, the addresses that it refers to and where it does."""
+_BESIDE_VALUES = {
+    link.kind for each in SECTIONS.values() for _, link in fields_with(each.spec, Link) if link.or_value
+}
 
 
 def references(draft: Draft) -> References:
@@ -22,6 +26,7 @@ def references(draft: Draft) -> References:
             for key, link in fields_with(SECTIONS[kind_of(address)].spec, Link)
             for item in node.listed_at(key)
             if isinstance(item.value, str) and item.value.strip()
+            if not link.or_value or (item is node.children[key] and is_key(item.value))
         }
         for address, node in draft.nodes.items()
     }
@@ -79,4 +84,8 @@ def check_references(draft: Draft, refers: References, left_out: set[str], found
                 hint = draft.suggest(other, f"Declare it under `{SECTIONS[kind].section}`.", found)
                 if "," in key:
                     hint = f"Write a list: [{key}]."
-                found.append(error("manifest", f'no {kind} "{key}".', hint, address, place))
+                message = f'no {kind} "{key}".'
+                # Where a credential may be written too, what does not read as a word may be a pasted secret.
+                if kind in _BESIDE_VALUES and not re.fullmatch(r"[a-z_-]{1,20}", key):
+                    message = f"no {kind} has that key."
+                found.append(error("manifest", message, hint, address, place))

@@ -76,6 +76,9 @@ def strict_schema(model: type[Model]) -> Schema:
     for owner in (each.spec for each in SECTIONS.values() if each.spec.__name__ in definitions):
         properties = definitions[owner.__name__]["properties"]
         for name, link in fields_with(owner, Link):
+            if link.or_value:
+                about = {key: properties[name].pop(key) for key in ("description", "default")}
+                properties[name] = {"anyOf": [properties[name], {"type": "string"}], **about}
             if link.inline:
                 forms = [{"type": "string"}, {"$ref": _REF + SECTIONS[link.kind].spec.__name__}]
                 properties[name] = {"anyOf": forms, "description": properties[name]["description"]}

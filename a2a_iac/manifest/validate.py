@@ -69,7 +69,11 @@ def _explain(detail: ErrorDetails, model: type[Model], root: Node, start: str) -
         return error("manifest", f'unknown key "{label}".', hint, place=parent.key_places.get(key, start))
     if detail["type"] == "missing":
         field = owner.model_fields[str(path[-1])]
-        about = "{env: NAME} or {file: PATH}." if field.annotation is Secret else str(field.description)
+        about = (
+            "{env: NAME} or {file: PATH}."
+            if Secret in models_in(field.annotation)
+            else str(field.description)
+        )
         place = parent.place if len(path) > 1 else start
         return error(
             "manifest", f"{subject} is missing.", f"Add it: {about[0].lower()}{about[1:]}", place=place
@@ -78,7 +82,11 @@ def _explain(detail: ErrorDetails, model: type[Model], root: Node, start: str) -
         return node.value
     if isinstance(mistake, Mistake):
         message, hint = mistake.message, mistake.hint
-    elif (link := dict(fields_with(owner, Link)).get(label)) and isinstance(node.value, dict):
+    elif (
+        (link := dict(fields_with(owner, Link)).get(label))
+        and not link.or_value
+        and isinstance(node.value, dict)
+    ):
         message = "cannot be written inline here."
         hint = f"Declare it under `{SECTIONS[link.kind].section}`, and give its key."
     else:

@@ -8,7 +8,7 @@ from a2a_iac.findings import Finding, warning
 from a2a_iac.kinds import SECTIONS
 from a2a_iac.kit.build import Facts
 from a2a_iac.kit.kind import Manifests, Remark
-from a2a_iac.kit.markers import Called, marked
+from a2a_iac.kit.markers import Called, marked, needs_of
 from a2a_iac.kit.spec import Entry
 from a2a_iac.policy.limits import Policies, host_findings
 from a2a_iac.urls import has_secret, masked, reach_findings
@@ -16,14 +16,14 @@ from a2a_iac.urls import has_secret, masked, reach_findings
 
 def remarks(root: Path, entries: Mapping[str, Entry], policies: Policies, *, local: bool) -> Iterator[Remark]:
     """`local`: whether plain HTTP and local addresses are acceptable."""
-    manifests = Manifests(root, entries)
+    manifests, inside = Manifests(root, entries), _behind_firewall(entries)
     for address, entry in entries.items():
         found = [*SECTIONS[entry.kind].check(entry, manifests)]
         for path, url, called in marked(entry, Called):
             if url:
                 found += [Remark(finding, path) for finding in _url_findings(policies, url, called.what)]
         if not local:
-            found += unreachable(entry)
+            found += unreachable(entry, behind_firewall=address in inside)
         yield from (Remark(replace(finding, address=address), path) for finding, path in found)
 
 
@@ -43,8 +43,19 @@ def _url_findings(policies: Policies, url: str, what: str) -> Iterator[Finding]:
         yield warning("url-secret", f"{what} {masked(url)} has a secret in its query.", hint)
 
 
-def unreachable(entry: Entry) -> Iterator[Remark]:
+def _behind_firewall(entries: Mapping[str, Entry]) -> set[str]:
+    """The entries whose calls start there, those that call through one, and what only such callers use."""
+    routes = {address for address, entry in entries.items() if entry.behind_firewall()}
+    needs = {address: set(needs_of(entry)) for address, entry in entries.items()} if routes else {}
+    callers = {address for address, needed in needs.items() if needed & routes}
+    used_inside = {other for address in callers for other in needs[address]}
+    used_outside = {other for address in needs.keys() - callers for other in needs[address]}
+    return routes | callers | (used_inside - used_outside)
+
+
+def unreachable(entry: Entry, *, behind_firewall: bool = False) -> Iterator[Remark]:
     """Why a hosted instance could not, or should not, call the entry's URLs."""
     for path, url, called in marked(entry, Called):
         if url:
-            yield from (Remark(finding, path) for finding in reach_findings(url, called.what))
+            found = reach_findings(url, called.what, may_be_private=behind_firewall and called.routed)
+            yield from (Remark(finding, path) for finding in found)

@@ -37,6 +37,14 @@ def _runs(agent: AgentStatus) -> str:
     return ", ".join(f"{count} {ending}" for ending, count in endings.items()) or "none"
 
 
+def _calls(agent: AgentStatus) -> str:
+    if agent.calls is None:
+        return "the outbound log is not readable"
+    if not agent.calls:
+        return "none in the outbound log"
+    return f"{', '.join(call.ending for call in agent.calls)} (latest first, at {agent.calls[0].time} UTC)"
+
+
 def _colour(drift: str) -> str | None:
     return None if drift == "in sync" else "yellow"
 
@@ -68,6 +76,8 @@ def status_lines(status: Status) -> Iterator[tuple[str, str | None]]:
     for agent in status.agents:
         latest = agent.runs[0].link if agent.runs else ""
         for label, url in (
+            ("endpoint", agent.endpoint),
+            ("calls", _calls(agent) if agent.endpoint else ""),
             ("record", agent.link),
             ("last run", latest),
             ("card", agent.card_url),

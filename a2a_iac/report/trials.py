@@ -7,6 +7,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from a2a_iac.cards.quoting import shorten
+from a2a_iac.findings import Finding, errors
 from a2a_iac.kit.trial import Trial
 from a2a_iac.report.text import inert
 
@@ -19,6 +20,15 @@ _COLOURS = {"passed": "green", "failed": "red", "skipped": "yellow"}
 @dataclass(frozen=True)
 class Verification:
     results: list[Trial]
+    findings: list[Finding]
+    """`test-skipped`, for each entry that does not ignore it."""
+
+    @property
+    def succeeded(self) -> bool:
+        """Skipped tests alone are no success, unless their entries accept that."""
+        if self.summary["failed"] or errors(self.findings):
+            return False
+        return bool(self.summary["passed"]) or not self.findings
 
     @property
     def summary(self) -> dict[str, int]:
@@ -43,7 +53,11 @@ def lines(trials: Sequence[Trial]) -> Iterator[tuple[str, str | None]]:
         if trial.reply:
             yield f"          reply: {shorten(trial.reply, 200)}", None
     yield "", None
-    yield f"Verified: {', '.join(f'{count} {result}' for result, count in counts(trials).items())}.", None
+    total = ", ".join(f"{count} {result}" for result, count in counts(trials).items())
+    if counts(trials)["passed"]:
+        yield f"Verified: {total}.", None
+    else:
+        yield f"Nothing was verified: {total}.", "yellow"
     yield PATH_TESTED, None
 
 

@@ -24,6 +24,12 @@ def samples(site):
     signed = site.oauth(client_auth="private_key_jwt", client_secret=None, grant="jwt_bearer")
     signed |= {"jwt_provider": "Agent JWT Provider", "script": "OAuthAudience"}
 
+    basic = {"type": "basic", "username": "snow", "password": {"env": "AGENT_KEY"}}
+
+    def shared(auth):
+        aliases = {key: {"url": url, "auth": "common"} for key in ("one", "two")}
+        return "credential.common", {"credentials": {"common": auth}, "aliases": aliases}
+
     def alias(auth, **keys):
         return "alias.gateway", {"aliases": {"gateway": {"url": url, "auth": auth, **keys}}}
 
@@ -32,10 +38,13 @@ def samples(site):
             "settings.communication_mode",
             serving | {"exposed_agents": everything["exposed_agents"]},
         ),
+        "credential/api_key": shared(key_auth()),
+        "credential/oauth": shared(site.oauth()),
+        "credential/basic": shared(basic),
         "alias/none": alias({"type": "none"}),
         "alias/api_key": alias(key_auth()),
         "alias/oauth": alias(site.oauth()),
-        "alias/basic": alias({"type": "basic", "username": "snow", "password": {"env": "AGENT_KEY"}}),
+        "alias/basic": alias(basic),
         "alias/jwt": alias(signed, mid_server="mid-01", connect_timeout=2.5),
         "provider": (
             "provider.advisor",
@@ -58,7 +67,8 @@ def samples(site):
 
 
 CASES = [
-    *("settings", "alias/none", "alias/api_key", "alias/oauth", "alias/basic", "alias/jwt"),
+    *("settings", "credential/api_key", "credential/oauth", "credential/basic"),
+    *("alias/none", "alias/api_key", "alias/oauth", "alias/basic", "alias/jwt"),
     *("provider", "acl", "channel", "callback"),
     *("agent", "exposed_agent", "inbound_client/oauth", "inbound_client/api_key"),
 ]
@@ -68,7 +78,7 @@ FIXED_AT_INSERT = [("sys_security_acl", "type")]
 def test_no_kind_and_no_credential_type_lacks_a_sample(site):
     assert list(samples(site)) == CASES
     assert {case.partition("/")[0] for case in CASES} == set(SECTIONS)
-    assert {f"alias/{name}" for name in credentials.TYPES} <= set(CASES)
+    assert {f"{kind}/{name}" for kind in ("alias", "credential") for name in credentials.TYPES} <= set(CASES)
 
 
 @pytest.mark.parametrize("case", CASES)

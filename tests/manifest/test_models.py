@@ -111,6 +111,7 @@ def test_mistakes_in_an_entry(folder, typed, expected):
         ("{type: api_key, api_key: CANARY, key: {env: A}}", 'unknown key "auth.api_key"'),
         ("{type: api_key, header: 'X: CANARY', key: {env: A}}", "not a header name"),
         ("{key: CANARY}", "`auth` needs a `type`"),
+        ("sk-CANARY", "no credential has that key"),
         ("Bearer CANARY", "must be one of none, api_key, basic, oauth"),
         ("[CANARY]", "`auth` must be a map"),
         *(

@@ -30,7 +30,7 @@ def folder(request, tmp_path):
 
 def test_ids_ledger_and_fingerprints_are_recognised(folder):
     plan = command(folder, "plan", "--json")
-    assert (details(plan), plan.codes()) == (UPGRADE, set())
+    assert (details(plan), plan.codes()) == (UPGRADE, {"token-missing"})
     command(folder, "apply", "--yes")
     assert command(folder, "plan", "--json").changes == {}
 

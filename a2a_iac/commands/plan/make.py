@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from a2a_iac.commands.follow_ups import follow_ups
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import compare
 from a2a_iac.commands.plan.describe import described, picture
@@ -10,6 +11,7 @@ from a2a_iac.commands.resources import bare, locate, resources
 from a2a_iac.commands.selection import check_known, select, with_users
 from a2a_iac.engine.plan.diff import assess
 from a2a_iac.engine.plan.secret_changes import missing_secrets
+from a2a_iac.engine.plan.sharing import users_left_out
 from a2a_iac.engine.plan.waits import waits
 from a2a_iac.engine.state import Survey
 from a2a_iac.findings import Finding, Refusal, error, errors
@@ -44,6 +46,23 @@ def make_plan(
     project: Project, instance: Instance, only: Sequence[str] = (), *, confirmed: bool = False
 ) -> Planned:
     """`confirmed`: the plan will be applied with no question, which is consent to send its secrets."""
+    planned = _make_plan(project, instance, only, confirmed)
+    others = users_left_out(planned.survey) if only else []
+    if not others:
+        return planned
+    # A shared credential changes for all its users, so they have to be looked at, and must be as declared.
+    planned = _make_plan(project, instance, [*only, *others], confirmed)
+    if changing := [each.address for each in planned.plan.changes if each.address in others and each.edits]:
+        message = (
+            "it shares a credential that this run changes, and has a change of its own that is left out."
+        )
+        raise Refusal(
+            *(error("shared", message, f"Add --only {each}, or apply everything.", each) for each in changing)
+        )
+    return planned
+
+
+def _make_plan(project: Project, instance: Instance, only: Sequence[str], confirmed: bool) -> Planned:
     chosen, facts, judge = select(project, only), Facts(), project.judge()
     examined = with_users(project, chosen)
     instance.target.check_secrets(examined)
@@ -108,7 +127,8 @@ def _planned(
     comparison = compare(instance, context, basis, project.places)
     context, survey = comparison.context, comparison.context.survey
     checked = judge([*comparison.findings, *missing_secrets(survey, instance.secrets)])
-    findings = list(dict.fromkeys([*project.findings, *found, *checked]))
+    to_follow_up, awaited = follow_ups(context, judge)
+    findings = list(dict.fromkeys([*project.findings, *found, *checked, *to_follow_up]))
     if errors(findings):
         raise Refusal(*findings)
     waiting = waits(survey, can_elevate=instance.can_elevate)
@@ -120,7 +140,7 @@ def _planned(
         instance.identity,
         changes,
         findings,
-        waiting,
+        [*waiting, *awaited],
         picture(context, changes),
         basis,
     )

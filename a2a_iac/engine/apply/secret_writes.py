@@ -5,7 +5,8 @@ from uuid import uuid4
 
 from a2a_iac.engine.ids import part_of
 from a2a_iac.engine.ledger import entry as ledger
-from a2a_iac.engine.plan.secret_changes import AGAIN, ROTATED, Secrets, destination, digest, users
+from a2a_iac.engine.plan.secret_changes import AGAIN, ROTATED, Secrets, destination, digest
+from a2a_iac.engine.plan.sharing import users
 from a2a_iac.engine.rows import Row
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.findings import Finding, warning
@@ -59,7 +60,7 @@ class SecretWrites:
         bound, tables = self.survey.bound, self.survey.live.tables
         return any(
             user.id not in bound or not tables[user.table].is_open(bound[user.id])
-            for user in users(state, row)
+            for _, user in users(self.survey, state, row)
         )
 
     def marks(self, state: State, entry: ledger.Entry) -> dict[str, dict[str, str]]:
@@ -71,7 +72,8 @@ class SecretWrites:
             if row.id in self.sent:
                 marks[part] = {"fingerprint": ledger.fingerprint(self.secrets.value(row.secret) or "")}
                 marks[part]["source"] = digest(str(row.secret.ref))
-                marks[part] |= {"scheme": row.secret.form} if row.secret.form else {}
+                marks[part] |= {"scheme": row.secret.scheme} if row.secret.scheme else {}
+                marks[part] |= {"user": row.secret.user} if row.secret.user else {}
             if row.id in self.touched:
                 marks[part] = marks[part] | {"stamp": ledger.stamp(held)}
             marks[part] = marks[part] | {"destination": destination(self.survey, state, row)}

@@ -8,7 +8,8 @@ from a2a_iac.engine.plan.copies import left_on_old_url
 from a2a_iac.engine.plan.deletions import lost_root
 from a2a_iac.engine.plan.ownership import conflicts
 from a2a_iac.engine.plan.references import still_used
-from a2a_iac.engine.plan.secret_changes import destination_moved, users
+from a2a_iac.engine.plan.secret_changes import destination_moved, is_edited
+from a2a_iac.engine.plan.sharing import users
 from a2a_iac.engine.read.lookups import with_suggestions
 from a2a_iac.engine.rows import Goal, Ref, Row
 from a2a_iac.engine.state import Edit, State, Survey
@@ -73,18 +74,18 @@ def _own_problems(survey: Survey, state: State) -> Iterator[Finding]:
         yield error("protected", "it is protected, and this plan would delete its records.", hint, address)
     for row in resource.managed_rows:
         if row.secret and row.secret.ref.keep:
-            yield from _kept_secret(state, row, row.secret.label)
+            yield from _kept_secret(survey, state, row, row.secret.label)
         if edit := state.edits.get(row.id):
             yield from _unsafe_edit(survey, state, row, edit)
 
 
-def _kept_secret(state: State, row: Row, label: str) -> Iterator[Finding]:
+def _kept_secret(survey: Survey, state: State, row: Row, label: str) -> Iterator[Finding]:
     """`{keep: true}` is only as good as what the instance holds."""
     address, edit = state.resource.address, state.edits.get(row.id)
     hint = "Give the secret as {env: NAME} or {file: PATH}."
     if edit and edit.action == "create":
         yield error("secret", f"`{label}` is to be kept, but this instance has none.", hint, address)
-    elif state.cloned and state.edits:
+    elif state.cloned and is_edited(survey, state, row):
         message = f"its records came from a clone, so keeping `{label}` would use the source's here."
         yield error("secret", message, hint, address)
     elif state.cloned:
@@ -116,5 +117,5 @@ def _endpoint_unknown(survey: Survey, state: State, row: Row) -> bool:
         return False
     return any(
         user.own and user.id in survey.bound and survey.live.tables[user.table].destination not in user.values
-        for user in users(state, row)
+        for _, user in users(survey, state, row)
     )

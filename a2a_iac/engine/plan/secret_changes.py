@@ -15,8 +15,8 @@ from a2a_iac.secrets import SecretRef, basic_pair
 FIRST, AGAIN, ROTATED = "set", "sent again", "rotated"
 
 
-def users(state: State, row: Row) -> list[Row]:
-    """The rows through which this one's secret is sent somewhere."""
+def _own_users(state: State, row: Row) -> list[Row]:
+    """The rows of its own resource through which this one's secret is sent somewhere."""
     return [user for user in state.resource.rows if row.id in user.guards]
 
 
@@ -24,7 +24,7 @@ def destination(survey: Survey, state: State, row: Row) -> str:
     """A digest of where those rows lead at this moment; empty if there are none."""
     places = [
         survey.bound[user.id].get(survey.live.tables[user.table].destination, "")
-        for user in users(state, row)
+        for user in _own_users(state, row)
         if user.id in survey.bound
     ]
     return digest(" ".join(places)) if places else ""
@@ -84,7 +84,7 @@ class Secrets:
             self._values[secret.ref] = None if secret.ref.keep else self.read(secret.ref)
         text = self._values[secret.ref]
         if text and secret.user:
-            text = basic_pair(secret.user, text)
+            return f"Basic {basic_pair(secret.user, text)}"
         if text is None or not secret.scheme or text.lower().startswith(f"{secret.scheme.lower()} "):
             return text
         return f"{secret.scheme} {text}"
@@ -105,7 +105,8 @@ class Secrets:
         if mark.get("source") != digest(str(row.secret.ref)) and _redirected(survey, state, row):
             return AGAIN
         value = self.value(row.secret)
-        if mark.get("scheme", "") != row.secret.form or (value and not matches(value, mark["fingerprint"])):
+        reworded = (mark.get("scheme", ""), mark.get("user", "")) != (row.secret.scheme, row.secret.user)
+        if reworded or (value and not matches(value, mark["fingerprint"])):
             return ROTATED
         return ""
 

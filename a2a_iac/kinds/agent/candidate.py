@@ -10,11 +10,11 @@ from a2a_iac.cards.credential import Credential, sign_in
 from a2a_iac.cards.rpc import probe
 from a2a_iac.engine.plan.schema_check import misfits
 from a2a_iac.findings import Finding, Refusal, error, errors, warning
-from a2a_iac.kinds import credentials
 from a2a_iac.kinds.agent import card as stored_card
 from a2a_iac.kinds.agent import tables as t
 from a2a_iac.kinds.agent.spec import Agent
 from a2a_iac.kinds.alias.rows import deployed_url
+from a2a_iac.kinds.alias.sign_in import is_someone_elses, sent_once_applied
 from a2a_iac.kinds.alias.spec import Alias
 from a2a_iac.kinds.provider.spec import Provider
 from a2a_iac.kit.build import Build
@@ -41,7 +41,7 @@ class Candidate:
 
     @cached_property
     def credential(self) -> Credential:
-        return credentials.sent(self.alias.entry.auth, self.caller.root)
+        return sent_once_applied(self.alias, self.caller.root)
 
     @property
     def deployed_url(self) -> str:
@@ -68,9 +68,8 @@ class Candidate:
         trusted = card.endpoint and origin(card.endpoint) in map(origin, (self.provider.card_url, self.pin))
         self.card = card if trusted or not self.pin else replace(card, endpoint=self.pin)
         self.changed = stored_card.differs(self.build, self.card)
-        self.note(
-            [*check_card(card, probed=not self.provider.card_file), *self.fit(card), *self._endpoint(card)]
-        )
+        self.note(check_card(card, probed=not self.provider.card_file, versions=self.caller.versions))
+        self.note([*self.fit(card), *self._endpoint(card)])
         if self.changed:
             self.note(self._storable(self.card))
         if not errors(self.findings) and not (self.url and (card.name or self.build.entry.name)):
@@ -79,10 +78,23 @@ class Candidate:
 
     def fit(self, card: Card) -> list[Finding]:
         asynchronous = self.build.entry.mode == "async"
-        return check_fit(card, self.credential, asynchronous=asynchronous, existing=self.alias.entry.existing)
+        existing = is_someone_elses(self.alias.entry, self.build.context.entries)
+        found = check_fit(card, self.credential, asynchronous=asynchronous, existing=existing)
+        return [*found, *self._other_agents_alias(card)]
+
+    def _other_agents_alias(self, card: Card) -> list[Finding]:
+        """Nobody wrote an existing alias's URL into the manifests, so nobody has vouched for it."""
+        offered = {each.url.rstrip("/") for each in card.interfaces} | {card.endpoint.rstrip("/")}
+        if not (self.alias.entry.existing and self.pin and card.endpoint) or self.pin.rstrip("/") in offered:
+            return []
+        message = f"the existing alias leads to {self.pin}, but the card names {card.endpoint}."
+        hint = "Name this agent's own alias. If a gateway stands between, add `ignore: [endpoint-origin]`."
+        # As an error this code cannot be ignored, so it becomes one only once `ignore` has had its say.
+        standing = self.caller.judge([warning("endpoint-origin", message, hint, self.build.address)])
+        return [replace(finding, level="error") for finding in standing]
 
     def _endpoint(self, card: Card) -> Iterator[Finding]:
-        if card.endpoint and self.pin and self.pin != card.endpoint:
+        if card.endpoint and self.pin and self.pin != card.endpoint and not self.alias.entry.existing:
             message = f"calls go to the alias's {self.pin}, but the card names {card.endpoint}."
             yield warning(
                 "endpoint-origin", message, "If the agent or its tunnel has moved, update the alias."
@@ -90,7 +102,8 @@ class Candidate:
         if self.pin or not card.endpoint:
             return
         if not self.caller.local:
-            yield from reach_findings(card.endpoint, "the card's endpoint")
+            private = self.alias.entry.behind_firewall()
+            yield from reach_findings(card.endpoint, "the card's endpoint", may_be_private=private)
         if origin(card.endpoint) != origin(self.provider.card_url):
             source = origin(self.provider.card_url)
             message = f"the card is served from {source}, but sends calls to {card.endpoint}."
@@ -121,11 +134,15 @@ class Candidate:
 
     def _probe(self) -> list[Finding]:
         credential, consent = self.credential, self.caller.consent
+        versions, timeout = self.caller.versions, self.provider.timeout
+        if self.alias.entry.existing and origin(self.url) != origin(self.provider.card_url):
+            # Its owner chose that URL, and the manifests send their secret only where they say.
+            credential = replace(credential, secret=None)
         withheld = bool(consent.lacking(credential, self.url))
         found: list[Finding] = []
-        complete = not self.alias.entry.existing and credential.available and not withheld
+        complete = credential.available and not withheld
         try:
-            headers = {} if withheld else sign_in(self.caller.http, credential)
+            headers = {} if withheld else sign_in(self.caller.http, credential, timeout=timeout)
         except Refusal as refusal:
             # A token endpoint may be open to the instance alone, so only its refusal is an error.
             found = [
@@ -134,15 +151,27 @@ class Candidate:
             headers, complete = {}, False
         if errors(found):
             return found
-        for finding in probe(self.caller.http, self.url, headers, authenticated=complete, card=self.card):
+        for finding in probe(
+            self.caller.http,
+            self.url,
+            headers,
+            authenticated=complete,
+            card=self.card,
+            versions=versions,
+            timeout=timeout,
+        ):
             if withheld and finding.code == "auth-mismatch":
                 cause, hint = consent.withheld(credential, self.url)
                 message = f"{self.url} wants a credential, so what it speaks is unchecked: {cause}"
                 found.append(warning("secret-unchecked", message, f"Apply tries it before it writes. {hint}"))
                 continue
-            # A pinned endpoint may be open to the instance alone. Then the card's own word has to do.
-            if finding.code == "card-unreachable" and self.pin and self.card:
-                found += [replace(finding, level="warning"), *errors(check_card(self.card, probed=False))]
+            # It may be open to the instance alone. Then the card's own word has to do.
+            out_of_reach = self.pin or self.alias.entry.behind_firewall()
+            if finding.code == "card-unreachable" and out_of_reach and self.card:
+                found += [
+                    replace(finding, level="warning"),
+                    *errors(check_card(self.card, probed=False, versions=versions)),
+                ]
             else:
                 found.append(finding)
         if complete and not found:

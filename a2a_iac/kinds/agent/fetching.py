@@ -8,8 +8,8 @@ from a2a_iac.cards.card import Card, load_card
 from a2a_iac.cards.credential import Credential, sign_in
 from a2a_iac.cards.fetch import fetch_card
 from a2a_iac.findings import Finding, Refusal, error, warning
-from a2a_iac.kinds import credentials
 from a2a_iac.kinds.agent.spec import Agent
+from a2a_iac.kinds.alias.sign_in import sent_by
 from a2a_iac.kinds.alias.spec import Alias
 from a2a_iac.kinds.provider.spec import Provider
 from a2a_iac.kit.build import Facts
@@ -47,7 +47,10 @@ class Fetch:
     def _fetch(self, credential: Credential) -> Card:
         if self.provider.card_file:
             return load_card(self.caller.root / self.provider.card_file)
-        return fetch_card(self.caller.http, self.provider.card_url, sign_in(self.caller.http, credential))
+        http, timeout = self.caller.http, self.provider.timeout
+        return fetch_card(
+            http, self.provider.card_url, sign_in(http, credential, timeout=timeout), timeout=timeout
+        )
 
     def card(self) -> Card:
         """Raises a Refusal if there is none. It may ask a person, so it belongs on the main thread."""
@@ -106,4 +109,4 @@ def _fetch_for(entries: Mapping[str, Entry], key: str, caller: Caller) -> Fetch:
     alias = entries.get(f"{Alias.kind}.{provider.alias}")
     if provider.card_file or not (provider.alias and isinstance(alias, Alias)):
         return Fetch(provider, Credential(), caller)
-    return Fetch(provider, credentials.sent(alias.auth, caller.root), caller)
+    return Fetch(provider, sent_by(alias, entries, caller.root), caller)

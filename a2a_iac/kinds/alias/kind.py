@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from typing import Any
 
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.kinds import credentials
@@ -14,16 +15,15 @@ from a2a_iac.servicenow.calls import Record
 def _check(alias: Alias, manifests: Manifests) -> Iterator[Remark]:
     if alias.mid_server and alias.mid_cluster:
         yield mistake("it has both `mid_server` and `mid_cluster`.", "Keep one of them.", "mid_cluster")
-    if alias.existing and alias.auth.type != "none":
-        yield mistake(
-            "an existing alias is never written, so it takes no `auth`.",
-            "Remove `auth`, or `existing` to manage the alias.",
-            "auth",
-        )
     for key in ("url", "mid_server", "mid_cluster", "connect_timeout", "adopt", "extra"):
         if alias.existing and getattr(alias, key):
             message = f"an existing alias is never written, so it takes no `{key}`."
             yield mistake(message, f"Remove `{key}`, or `existing` to manage the alias.", key)
+
+
+def _stored_auth(alias: Alias) -> Any:
+    """The credential that the alias's own rows hold."""
+    return credentials.NO_AUTH if alias.existing or isinstance(alias.auth, str) else alias.auth
 
 
 def _headline(reading: Reading[Alias]) -> list[str]:
@@ -46,7 +46,12 @@ def _export(export: Export, address: str, alias: Alias) -> Alias:
         for user in export.live.find(table.name, column, record["sys_id"])
     ]
     used_by_others = export.owner(record) is None and any(user["sys_id"] not in exported for user in users)
-    if used_by_others or export.foreign(record) or alias.auth.type == "other" or (users and not alias.url):
+    if (
+        used_by_others
+        or export.foreign(record)
+        or alias.auth == credentials.OTHER_AUTH
+        or (users and not alias.url)
+    ):
         return Alias.model_construct(name=alias.name, existing=True)
     return export.adopting(address, alias, export.live.find(t.ALIAS, "name", alias.name))
 
@@ -63,7 +68,8 @@ ALIAS = Kind(
     find_all=_find_all,
     headline=_headline,
     admits=nobody,
-    check_instance=lambda build: credentials.check_instance(build, build.entry.auth),
+    check_instance=lambda build: credentials.check_instance(build, _stored_auth(build.entry)),
+    follow_up=lambda build: credentials.follow_up(build, _stored_auth(build.entry)),
     export=_export,
     doctor=nothing,
     essential=True,

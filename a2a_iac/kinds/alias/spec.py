@@ -1,10 +1,10 @@
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, ValidatorFunctionWrapHandler, WrapValidator
 
 from a2a_iac.kinds.credentials import NO_AUTH, Auth
-from a2a_iac.kit.markers import Called, Column, Unique
+from a2a_iac.kit.markers import Called, Column, Link, Unique, is_key
 from a2a_iac.kit.spec import Entry
 from a2a_iac.kit.values import Flag, Name, Seconds, Url
 
@@ -14,6 +14,10 @@ ANY_MID_SERVER = "auto"
 def platform_id(name: str) -> str:
     """The platform derives an alias's `id` from its name, so "a b" and "a-b" collide."""
     return re.sub(r"\W", "_", name, flags=re.ASCII)
+
+
+def _key_or_credential(value: Any, inline: ValidatorFunctionWrapHandler) -> Any:
+    return value if is_key(value) else inline(value)
 
 
 class Alias(Entry):
@@ -32,7 +36,11 @@ class Alias(Entry):
         Column("connection", "connection_url", unset="unmanaged"),
         Called("the endpoint", endpoint=True, routed=True),
     ] = Field(None, description="The endpoint to call. Default: the one in the agent's card.")
-    auth: Auth = Field(NO_AUTH, description="The credential that the instance sends.")
+    auth: Annotated[Auth, WrapValidator(_key_or_credential), Link("credential", or_value=True)] = Field(
+        NO_AUTH,
+        description="The credential that the instance sends, or a key of `credentials`. "
+        "On an existing alias, it serves only a2a-iac's own checks.",
+    )
     mid_server: Name | None = Field(None, description="The MID Server that makes the calls, or `auto`.")
     mid_cluster: Name | None = Field(None, description="The MID Server cluster that makes the calls.")
     connect_timeout: Seconds | None = Field(None, description="Seconds that the instance tries to connect.")

@@ -33,7 +33,9 @@ def is_verified(record: Record) -> bool:
 
 def rows(build: Build[Callback]) -> list[Row]:
     url, root, link = build.entry.url, build.id("callback"), build.snapshot.tables[REGISTRY].spawned
-    credential = credentials.rows(build, build.entry.auth, f"{build.key} callback")
+    credential = credentials.rows(
+        build, build.entry.auth, f"{build.key} callback", Ref(build.id("connection"), "credential")
+    )
     instruction = f"open {url} in External Agent Callback Registries and press Verify URL."
     if link:
         alias_source = Generated(via=Ref(root, link))

@@ -12,10 +12,12 @@ from pydantic import BeforeValidator, Field
 from a2a_iac.cards.credential import Credential
 from a2a_iac.cards.security import Scheme
 from a2a_iac.engine.rows import Ref, Row
+from a2a_iac.engine.tables import Table, plain
 from a2a_iac.findings import Finding
 from a2a_iac.kinds.credentials import api_key, basic, oauth
-from a2a_iac.kinds.credentials.credential_type import CredentialType, NoAuth, OtherAuth
+from a2a_iac.kinds.credentials.credential_type import BASE, CredentialType, NoAuth, OtherAuth
 from a2a_iac.kit.build import Build
+from a2a_iac.kit.kind import FollowUp
 from a2a_iac.kit.reading import View
 from a2a_iac.kit.spec import Model, secrets_of
 from a2a_iac.kit.values import typed
@@ -25,7 +27,10 @@ _LIST: tuple[CredentialType[Any], ...] = (oauth.TYPE, basic.TYPE, api_key.TYPE)
 """A card's scheme is met, and a record is read, by the first that can."""
 
 TYPES = {each.name: each for each in _LIST}
-TABLES = tuple({table.name: table for each in _LIST for table in each.tables}.values())
+TABLES = (
+    *{table.name: table for each in _LIST for table in each.tables}.values(),
+    Table(BASE, plain("name", "active"), owner="others", optional=True),
+)
 ROOTS = tuple(dict.fromkeys(each.tables[0].name for each in _LIST))
 
 Auth: Any = Annotated[
@@ -34,18 +39,22 @@ Auth: Any = Annotated[
     BeforeValidator(typed("none", *sorted(TYPES))),
 ]
 NO_AUTH = NoAuth.model_construct(type="none")
+OTHER_AUTH = OtherAuth.model_construct(type="other")
 
 
-def rows(build: Build[Any], auth: Any, name: str) -> list[Row]:
-    """For the entry's part "connection". The credential's own row comes first."""
+def rows(build: Build[Any], auth: Any, name: str, via: Ref | None) -> list[Row]:
+    """`via`: the column that will point to the credential's own row, which comes first."""
     if auth.type not in TYPES:
         return []
-    return TYPES[auth.type].rows(build, auth, name, Ref(build.id("connection"), "credential"))
+    return TYPES[auth.type].rows(build, auth, name, via)
 
 
 def read(view: View, connection: Record | None) -> tuple[Model, dict[str, Record]]:
     """The `auth` of an entry, and its records by part."""
-    sys_id = connection.get("credential") if connection else None
+    return read_at(view, connection.get("credential") if connection else None)
+
+
+def read_at(view: View, sys_id: str | None) -> tuple[Model, dict[str, Record]]:
     if not sys_id:
         return NO_AUTH, {}
     # Every table is asked before any answer is used, so that they share a round.
@@ -53,15 +62,21 @@ def read(view: View, connection: Record | None) -> tuple[Model, dict[str, Record
     for each, record in candidates:
         if record and (found := each.read(view, record)):
             return found
-    return OtherAuth.model_construct(type="other"), {}
+    return OTHER_AUTH, {}
 
 
 def check_instance(build: Build[Any], auth: Any) -> Iterable[Finding]:
     return TYPES[auth.type].check_instance(build, auth) if auth.type in TYPES else ()
 
 
+def follow_up(build: Build[Any], auth: Any) -> Iterable[FollowUp]:
+    return TYPES[auth.type].follow_up(build, auth) if auth.type in TYPES else ()
+
+
 def sent(auth: Any, root: Path) -> Credential:
     """What the instance sends for this `auth`, so that a2a-iac's own calls can do the same."""
+    if auth.type == "other":
+        return Credential("Authorization")
     if auth.type not in TYPES:
         return Credential()
     sources = tuple(secret.ref for secret in secrets_of(auth) if not secret.keep)

@@ -49,7 +49,7 @@ def _rows(build: Build[Any], auth: BasicAuth, name: str, via: Ref | None) -> lis
             {"name": title, "active": "true", "api_key_header_name": _HEADER},
             api_key.INITIAL,
             {"name": "auth.username"},
-            secret=SecretColumn("api_key", auth.password.ref, "password", _SCHEME, auth.username),
+            secret=SecretColumn("api_key", auth.password.ref, "password", user=auth.username),
         )
     ]
 

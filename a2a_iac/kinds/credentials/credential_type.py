@@ -13,6 +13,7 @@ from a2a_iac.engine.rows import Ref, Row
 from a2a_iac.engine.tables import WEAK, Table, plain
 from a2a_iac.findings import Finding
 from a2a_iac.kit.build import Build
+from a2a_iac.kit.kind import FollowUp, nothing
 from a2a_iac.kit.reading import M, View
 from a2a_iac.kit.spec import Model
 from a2a_iac.servicenow.calls import Record
@@ -49,7 +50,8 @@ class CredentialType(Generic[M]):
     sends: Callable[[M, Path], Credential]
     meets: Callable[[Scheme, dict[str, str]], dict[str, Any] | None]
     """The `auth` for a card's scheme, given where its secret is; None if this type cannot meet it."""
-    check_instance: Callable[[Build[Any], M], Iterable[Finding]] = lambda build, auth: ()
+    check_instance: Callable[[Build[Any], M], Iterable[Finding]] = nothing
+    follow_up: Callable[[Build[Any], M], Iterable[FollowUp]] = nothing
 
     @property
     def name(self) -> str:

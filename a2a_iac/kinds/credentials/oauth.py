@@ -1,5 +1,6 @@
 """OAuth 2.0: the instance gets a token from an issuer, and sends that."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -11,6 +12,7 @@ from a2a_iac.engine.plan.schema_check import misfits
 from a2a_iac.engine.read.lookups import name_at
 from a2a_iac.engine.rows import Generated, Own, Ref, Row, SecretColumn, Value
 from a2a_iac.kinds.credentials.credential_type import USUAL, CredentialType
+from a2a_iac.kinds.credentials.first_token import follow_up
 from a2a_iac.kinds.credentials.oauth_tables import (
     CLIENT_AUTH,
     CLIENT_AUTHS,
@@ -197,6 +199,15 @@ def _read(view: View, record: Record) -> tuple[OAuthAuth, dict[str, Record]] | N
     return view.read(OAuthAuth, records, type="oauth", **keys), records
 
 
+def in_effect(auth: Any, extra: Mapping[str, Mapping[str, str]], entity: Mapping[str, str]) -> Any:
+    """Where `client_auth` is left out, `extra` or the record that is there decides it."""
+    if not isinstance(auth, OAuthAuth) or auth.client_auth:
+        return auth
+    stored = {**entity, **extra.get(ENTITY, {})}.get(CLIENT_AUTH)
+    choices = {spelling: choice for choice, spelling in CLIENT_AUTHS.items()}
+    return auth.model_copy(update={"client_auth": choices.get(stored or "")})
+
+
 def _sends(auth: OAuthAuth, root: Path) -> Credential:
     request = TokenRequest(
         auth.token_url,
@@ -225,4 +236,6 @@ def _meets(scheme: Scheme, secret: dict[str, str]) -> dict[str, Any] | None:
     return auth | ({"scopes": list(scheme.scopes)} if scheme.scopes else {})
 
 
-TYPE = CredentialType(spec=OAuthAuth, tables=TABLES, rows=_rows, read=_read, sends=_sends, meets=_meets)
+TYPE = CredentialType(
+    spec=OAuthAuth, tables=TABLES, rows=_rows, read=_read, sends=_sends, meets=_meets, follow_up=follow_up
+)

@@ -107,7 +107,14 @@ def _calls(
     url = execution_url(caller.instance_url, agent_id)
     for test in agent.entry.tests:
         outcome = send(
-            caller.http, url, headers, test.send, test.expect, wait=asynchronous, callback_url=callback
+            caller.http,
+            url,
+            headers,
+            test.send,
+            test.expect,
+            wait=asynchronous,
+            callback_url=callback,
+            timeout=test.timeout,
         )
         if not outcome.passed:
             cause = _CALL.get(outcome.rpc_code or 0) or _CALL.get(outcome.status, "")

@@ -1,0 +1,1 @@
+"""One credential record behind many aliases."""

@@ -1,0 +1,56 @@
+from collections.abc import Iterator
+
+from a2a_iac.engine.read.snapshot import Snapshot
+from a2a_iac.findings import Finding, error
+from a2a_iac.kinds import credentials
+from a2a_iac.kinds.shared_credential.rows import named, read, rows
+from a2a_iac.kinds.shared_credential.spec import SharedCredential
+from a2a_iac.kit.build import Build
+from a2a_iac.kit.export import Export
+from a2a_iac.kit.kind import Kind, Manifests, Remark, mistake, nobody, nothing
+from a2a_iac.kit.values import chosen
+from a2a_iac.servicenow.calls import Record
+
+
+def _check(credential: SharedCredential, manifests: Manifests) -> Iterator[Remark]:
+    for address, entry in manifests.entries.items():
+        if entry is credential and chosen(address.partition(".")[2], ["none"]):
+            yield mistake("as an alias's `auth`, this key means no credential.", "Choose another key.")
+
+
+def _check_instance(build: Build[SharedCredential]) -> Iterator[Finding]:
+    if build.entry.existing and build.live("credential").get("active") == "false":
+        message = "the credential of this name is inactive, so calls would go without it."
+        yield error("not-found", message, "Ask its owner to activate it, or name another.")
+    yield from credentials.check_instance(build, build.entry.auth)
+
+
+def _find_all(live: Snapshot) -> list[Record]:
+    """Nothing marks a credential as meant for A2A, so they are met only through their aliases."""
+    return []
+
+
+def _export(export: Export, address: str, credential: SharedCredential) -> SharedCredential:
+    record = export.records[address]
+    if credential.existing or export.owner(record) is None or export.foreign(record):
+        return SharedCredential.model_construct(name=record.get("name"), existing=True)
+    return export.adopting(address, credential, named(export.live, record.get("name")))
+
+
+SHARED_CREDENTIAL = Kind(
+    spec=SharedCredential,
+    section="credentials",
+    about="Credentials that several aliases share, by key.",
+    check=_check,
+    tables=lambda _: credentials.TABLES,
+    roots=credentials.ROOTS,
+    rows=rows,
+    read=read,
+    find_all=_find_all,
+    headline=lambda reading: ["existing" if reading.entry.existing else reading.entry.auth.type],
+    admits=nobody,
+    check_instance=_check_instance,
+    follow_up=lambda build: credentials.follow_up(build, build.entry.auth),
+    export=_export,
+    doctor=nothing,
+)
