@@ -1,4 +1,4 @@
-"""An echo agent on fasta2a, Pydantic AI's server. Usage: fasta2a_agent.py PORT"""
+"""An echo agent on fasta2a, Pydantic AI's server. Usage: fasta2a_agent.py PORT [inline]"""
 
 import sys
 from contextlib import asynccontextmanager
@@ -24,12 +24,20 @@ class Echo(Worker):
         return [{"artifact_id": "1", "parts": [{"text": result}]}]
 
 
-def main(port):
-    storage, broker = InMemoryStorage(), InMemoryBroker()
+class InlineBroker(InMemoryBroker):
+    """Finishes a task before the reply is sent, for a caller that does not poll."""
+
+    async def run_task(self, params):
+        await self.worker.run_task(params)
+
+
+def main(port, flavour=""):
+    storage, broker = InMemoryStorage(), InlineBroker() if flavour == "inline" else InMemoryBroker()
+    broker.worker = Echo(broker=broker, storage=storage)
 
     @asynccontextmanager
     async def lifespan(app):
-        async with app.task_manager, Echo(broker=broker, storage=storage).run():
+        async with app.task_manager, broker.worker.run():
             yield
 
     app = FastA2A(

@@ -14,7 +14,17 @@ import pytest
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]
-KINDS = ("sdk1-pure", "sdk1-dual", "sdk1-noversion", "sdk03", "adk", "fasta2a", "agno", "mcp")
+KINDS = (
+    "sdk1-pure",
+    "sdk1-dual",
+    "sdk1-noversion",
+    "sdk03",
+    "adk",
+    "fasta2a",
+    "fasta2a-inline",
+    "agno",
+    "mcp",
+)
 # These share the virtualenv .venv-frameworks.
 _FRAMEWORKS = ("fasta2a", "agno", "mcp")
 
@@ -25,12 +35,13 @@ def _command(kind: str, port: int, require_header: tuple[str, str] | None) -> li
         flavour = kind.removeprefix("sdk1-")
         return [sys.executable, HERE / "sdk1_agent.py", str(port), flavour, *(require_header or ())]
     assert require_header is None, "only the sdk1 agents check a header"
+    kind, *flavour = kind.split("-")
     name = "frameworks" if kind in _FRAMEWORKS else kind
     python = ROOT / f".venv-{name}" / "bin" / "python"
     if not python.exists():
         stop = pytest.fail if os.environ.get("A2A_IAC_ALL_AGENTS") == "1" else pytest.skip
         stop(f"needs a virtualenv .venv-{name} with tests/agents/{name}.txt installed")
-    return [python, HERE / f"{kind}_agent.py", str(port)]
+    return [python, HERE / f"{kind}_agent.py", str(port), *flavour]
 
 
 def _listening(port: int) -> bool:
