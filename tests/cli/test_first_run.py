@@ -263,3 +263,10 @@ def test_a_policy_can_forbid_accepting_a_template(site, sb):
     site.apply()
     site.environment("dev", sb, policy={"forbid": ["declined"]})
     assert site.plan(code=1).codes("error") == {"declined"}
+
+
+def test_a_script_from_the_manifests_is_not_taken_for_the_template(site, sb):
+    site.one(extra={"sn_aia_agent": {"applicability_script": "return false;"}})
+    site.apply()
+    assert scripts(sb) == ["return false;", ""]
+    assert site.converged()

@@ -19,7 +19,8 @@ def template_digest(survey: Survey, state: State, row: Row) -> str:
     """
     template = row.later.template
     held = survey.bound.get(row.id, {}).get(template.column) if template else ""
-    if not (template and held and state.entry):
+    # A script that the manifests set is no template, whatever it returns.
+    if not (template and held and state.entry) or template.column in row.values:
         return ""
     recorded = state.entry.templates.get(part_of(row.id))
     if recorded == digest(held) or (_creating(state) and not recorded and template.resembles(held)):
