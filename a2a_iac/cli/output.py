@@ -109,6 +109,10 @@ class Output(Dialog):
     def line(self, text: str, colour: str | None = None) -> None:
         self.lines([(text, colour)])
 
+    def aside(self, text: str) -> None:
+        """Words beside a result that a script reads."""
+        _print(text, None, aside=True)
+
     def note(self, findings: Iterable[Finding]) -> None:
         new = dict.fromkeys(finding for finding in findings if finding not in self.findings)
         self.findings |= new

@@ -29,6 +29,10 @@ def sandbox(
         str | None,
         Option("--get-oauth-token", metavar="CREDENTIAL", help="Press Get OAuth Token, and exit."),
     ] = None,
+    change: Annotated[
+        str | None,
+        Option("--approve-change", metavar="NUMBER", help="Approve it for the next hour, and exit."),
+    ] = None,
     manifests: o.Manifests = o.MANIFESTS,
     env: o.Env = None,
 ) -> None:
@@ -57,7 +61,10 @@ def sandbox(
                 if credential:
                     served.get_oauth_token(credential)
                     out.line(f"Stored a token for {credential} in {path}.")
-                if not (update_set or callback or credential):
+                if change:
+                    served.approve_change(change)
+                    out.line(f"Approved {change} in {path}.")
+                if not (update_set or callback or credential or change):
                     with served, suppress(KeyboardInterrupt):
                         out.line(
                             f"Serving {served.url} from {path}. Sign in as admin, "

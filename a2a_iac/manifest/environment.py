@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from a2a_iac.kit.spec import Model, Secret
 from a2a_iac.kit.values import Instance, Many, Mistake, Name, boolean, chosen, typed
+from a2a_iac.manifest.change import ChangeControl
 from a2a_iac.policy.spec import Policy
 
 
@@ -98,4 +99,5 @@ class Environment(Model):
     overrides: dict[str, Any] = Field(
         {}, description="Merged over the manifests: maps merge, lists replace, null removes."
     )
+    change: ChangeControl = Field(ChangeControl(), description="The change request that a write needs.")
     policy: Policy = Field(Policy.model_construct(), description="What this environment refuses.")

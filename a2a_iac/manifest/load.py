@@ -108,9 +108,18 @@ def load_projects(
         if finding.place not in unparsed:
             only = f"{finding.message.removesuffix('.')} (in {', '.join(where)})."
             found.append(finding if len(where) == len(projects) else replace(finding, message=only))
-    if found := found or list(_twins(projects, manifests, files)):
+    if found := found or [*_twins(projects, manifests, files), *_unknown_holders(projects, files)]:
         raise _refusal(found)
     return projects
+
+
+def _unknown_holders(projects: Iterable[Project], files: Mapping[str, EnvironmentFile]) -> Iterator[Finding]:
+    for project in projects:
+        holder = project.target.environment.change.environment
+        if holder and holder not in files:
+            hint = did_you_mean(holder, files, "Name the environment whose instance holds the requests.")
+            place = files[project.target.name].tree.children["change"].place
+            yield error("manifest", f'`change.environment`: no environment "{holder}".', hint, place=place)
 
 
 def _twins(

@@ -116,6 +116,8 @@ class Outcome:
     findings: list[Finding] = field(default_factory=list)
     update_set: str = ""
     journal: str = ""
+    change: str = ""
+    """The number of the change request that it ran under."""
 
     @property
     def exit_code(self) -> int:

@@ -21,6 +21,10 @@ class Call:
     batch: bool = False
     optional: bool = False
     """Sign-in policies are set for each API, so a 401 from one that we can do without settles nothing."""
+    expected: int = 0
+    """The status of success, for an API that differs in that from the Table API."""
+    file: tuple[str, bytes] | None = field(default=None, repr=False)
+    """A media type and the bytes to send, in place of a body."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ def interpret(call: Call, status: int, headers: Mapping[str, str], content: byte
         document = {}
     result = document if call.batch else document.get("result")
     whole = "serviced_requests" in document if call.batch else isinstance(result, dict | list)
-    expected = 200 if call.batch else _EXPECTED[call.method]
+    expected = 200 if call.batch else call.expected or _EXPECTED[call.method]
     # A transaction cancelled in mid-stream answers 200, with part of a result and an error.
     if status == expected and "error" not in document and (whole or status == 204):
         return Reply("done", status, result=result, total=_number(headers, "x-total-count"))

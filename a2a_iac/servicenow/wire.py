@@ -93,9 +93,10 @@ class Wire:
             return reply
 
     def _send(self, call: Call, signed: Mapping[str, str]) -> Reply:
-        headers = {"Accept": "application/json", "Content-Type": "application/json", **signed}
+        media_type, content = call.file or ("application/json", None)
+        headers = {"Accept": "application/json", "Content-Type": media_type, **signed}
         try:
-            response = self.request(call.method, call.url, json=call.body, headers=headers)
+            response = self.request(call.method, call.url, json=call.body, content=content, headers=headers)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as problem:
             return Reply("unsent", message=explain(problem))
         except httpx.HTTPError as problem:

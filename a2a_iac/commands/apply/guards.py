@@ -4,7 +4,7 @@ from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import Comparison, compare
 from a2a_iac.commands.resources import locate
 from a2a_iac.engine.state import Survey
-from a2a_iac.findings import Refusal, error, errors
+from a2a_iac.findings import Finding, Refusal, error, errors
 from a2a_iac.kinds import tables
 from a2a_iac.kit.build import Context
 from a2a_iac.policy.rules import learned_findings, remarks
@@ -15,12 +15,17 @@ class Outdated(Refusal):
     """The instance no longer needs the changes that the plan lists."""
 
 
-def check_ready(instance: Instance, plan: Plan) -> None:
-    """What can be refused before anyone is asked to confirm."""
+def check_allowed(instance: Instance, plan: Plan) -> None:
+    """What can be refused with no secret at hand."""
     if plan.instance != instance.identity:
         message = f"the plan was made for {plan.instance}, and {instance.target.name} is {instance.identity}."
         raise Refusal(error("plan", message, "Make a plan for this instance."))
     _check_policy(instance, plan)
+
+
+def check_ready(instance: Instance, plan: Plan) -> None:
+    """What can be refused before anyone is asked to confirm."""
+    check_allowed(instance, plan)
     instance.target.check_secrets(plan.basis.entries)
     hint = "Set it; nothing was written."
     missing = [
@@ -35,13 +40,17 @@ def check_ready(instance: Instance, plan: Plan) -> None:
         instance.elevation_account()
 
 
-def _check_policy(instance: Instance, plan: Plan) -> None:
-    """The policy as it is now, which may be stricter than when the plan was made."""
+def offline_findings(instance: Instance, plan: Plan) -> list[Finding]:
     target, entries = instance.target, plan.basis.entries
     offline = [
         remark.finding for remark in remarks(target.root, entries, target.policies, local=target.local)
     ]
-    offline += learned_findings(target.policies, entries, plan.basis.facts)
+    return [*offline, *learned_findings(target.policies, entries, plan.basis.facts)]
+
+
+def _check_policy(instance: Instance, plan: Plan) -> None:
+    """The policy as it is now, which may be stricter than when the plan was made."""
+    target, entries, offline = instance.target, plan.basis.entries, offline_findings(instance, plan)
     judged = target.judge(entries)([*plan.findings, *plan.basis.ignored, *offline])
     forbidden = {(each.address, each.message): each for each in reversed(judged) if target.forbids(each)}
     if forbidden:

@@ -1,0 +1,1 @@
+"""Change requests: opening one for a plan, and holding every write against one."""
