@@ -14,8 +14,8 @@ from a2a_iac.servicenow.change_requests import STATES
 def _state(value: Any) -> str:
     if re.fullmatch(r"-?[0-9]{1,9}", str(value)):
         return str(int(value))
-    if name := chosen(value, STATES):
-        return STATES[name]
+    if name := chosen(value, map(str.lower, STATES)):
+        return STATES[name.capitalize()]
     otherwise = f"Write one of {', '.join(STATES)}, or the number of a state of your own."
     raise Mistake("is not a state of a change request.", did_you_mean(str(value), STATES, otherwise))
 

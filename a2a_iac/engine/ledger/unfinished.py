@@ -27,7 +27,7 @@ class Allowance(NamedTuple):
 
 class Unfinished:
     def __init__(self, client: Client, stack: str) -> None:
-        self._client, self._prefix = client, stack_prefix(stack) + "e" * 10
+        self._client, self._prefix = client, stack_prefix(stack) + "c" * 10
         [answer] = client.read([Query(PREFERENCES, "sys_id", (self._prefix,), ("value",), prefix=True)])
         self._rows = {record["sys_id"]: record["value"] for record in visible(answer)}
         self.allowances: set[Allowance] = set()
