@@ -17,6 +17,8 @@ LIMIT = 60_000
 _WIDEST_WHEN_FULL = 1000
 _MOST_WHEN_FULL = 2000
 _MOST_DRAWN = 20
+# Mermaid reads a label as Markdown, and drops a URL, a list or emphasis. These become its own entities.
+_MERMAID_SYNTAX = re.compile(r"[^\w ,/-]|_|^-")
 _SIGNS = {"create": "+", "update": "!", "replace": "-/+", "delete": "-"}
 
 
@@ -79,8 +81,7 @@ def _graph(agents: Sequence[AgentLine]) -> list[str]:
     def node(kind: str, text: str, shape: str) -> str:
         if (kind, text) not in nodes:
             nodes[kind, text] = f"n{len(nodes)}"
-            # Mermaid's own entities, for everything that is not plainly text.
-            label = re.sub(r"[^\w .,/:-]", lambda match: f"#{ord(match[0])};", inert(text)[:80])
+            label = _MERMAID_SYNTAX.sub(lambda match: f"#{ord(match[0])};", inert(text)[:80])
             lines.append(nodes[kind, text] + shape.format(label))
         return nodes[kind, text]
 
