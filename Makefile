@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 DEMO := -e sandbox --out-dir plan_output
 
-.PHONY: demo test sweep lint agents docs bench
+.PHONY: demo test test-lowest test-newest sweep lint agents docs bench
 
 demo: .venv/installed
 	$(BIN)/a2a-iac plan $(DEMO)
@@ -12,6 +12,10 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n auto --dist worksteal
+
+# The same tests on the oldest Python with each dependency at its lower bound, and on the newest of everything.
+test-lowest test-newest: test-%: .venv-%/installed
+	.venv-$*/bin/pytest -n auto --dist worksteal
 
 # What `test` only samples: each write, each platform switch, the pipelines and the installation.
 sweep: .venv/installed-dev
@@ -40,6 +44,19 @@ bench: .venv/installed .tools/tofu
 
 .venv/installed-dev: .venv/installed
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+.venv-lowest/installed: pyproject.toml
+	rm -rf $(@D)
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(@D) --channel conda-forge python=3.11 pip
+	sed -n '/^dependencies/,/^]/s/^ *"\(.*\)>=\([0-9.]*\).*/\1==\2/p' $< > $(@D)/lowest.txt
+	$(@D)/bin/pip install --quiet --constraint $(@D)/lowest.txt --editable '.[test]'
+	touch $@
+
+.venv-newest/installed: pyproject.toml
+	rm -rf $(@D)
+	micromamba create --yes --quiet --prefix $(CURDIR)/$(@D) --channel conda-forge python pip
+	$(@D)/bin/pip install --quiet --editable '.[test]'
 	touch $@
 
 .venv-%/installed: tests/agents/%.txt

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from pydantic.json_schema import GenerateJsonSchema
+
 from a2a_iac.kinds import SECTIONS
 from a2a_iac.kit.markers import Link, fields_with
 from a2a_iac.kit.spec import Entry, Model
@@ -17,6 +19,12 @@ Schema = dict[str, Any]
 _REF = "#/$defs/"
 _TEMPLATE = {"type": "string", "pattern": r"\{[{%#]"}
 _NULL = {"type": "null"}
+
+
+class _Generator(GenerateJsonSchema):
+    def encode_default(self, dft: Any) -> Any:
+        # Before 2.14, pydantic crashes on a default whose model is not built yet. Dumping builds it.
+        return super().encode_default(dft.model_dump(mode="json") if isinstance(dft, Model) else dft)
 
 
 def json_schema(environment: bool = False) -> Schema:
@@ -67,7 +75,7 @@ def json_schema(environment: bool = False) -> Schema:
 
 def strict_schema(model: type[Model]) -> Schema:
     """Pydantic's schema, with what the loader knows and the annotations do not say."""
-    schema = model.model_json_schema()
+    schema = model.model_json_schema(schema_generator=_Generator)
     definitions = schema["$defs"]
     definitions[Entry.__name__] = Entry.model_json_schema()
     for definition in definitions.values():
