@@ -3,6 +3,8 @@
 from contextlib import contextmanager
 
 import pytest
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
 
 from tests.support.records import connection_row, contents, key_row, only, record_writes
 from tests.support.site import SECRETS, key_auth
@@ -41,7 +43,8 @@ def only_old_or_new(sb, after):
     sb.after_write = check
     yield moments
     sb.after_write = None
-    assert seen <= allowed
+    # A new connection may be there before its new credential has a secret.
+    assert {(agent, secret) for agent, secret in seen if secret} <= allowed
     assert pairs(sb) == after
 
 
@@ -155,6 +158,46 @@ def test_after_a_clone_the_sources_secret_never_reaches_our_endpoints(
     monkeypatch.setenv("AGENT_KEY", NEW if secret_at_hand else "")
     with only_old_or_new(sb, {("a", NEW), ("b", NEW)} if secret_at_hand else pairs(sb)):
         site.apply(code=0 if secret_at_hand else 1)
+
+
+STACKS = st.tuples(
+    st.dictionaries(
+        st.sampled_from("abc"), st.tuples(st.sampled_from("xy"), st.sampled_from(["p", "q", "own"]))
+    ),
+    st.fixed_dictionaries(
+        {key: st.tuples(st.sampled_from(["X-A", "X-B", "oauth"]), st.booleans()) for key in "pq"}
+    ),
+)
+
+
+@pytest.mark.parametrize("examples", sweep([3, 40], quick=[3]))
+def test_any_change_of_users_and_credentials_keeps_the_pairs(site, sb, monkeypatch, examples):
+    empty = sb.dump()
+
+    @settings(max_examples=examples, phases=[Phase.generate])
+    @given(st.lists(STACKS, min_size=2, max_size=3))
+    def check(stacks):
+        sb.restore(empty)
+        for users, shared in stacks:
+            auths, secrets = {}, {"own": OLD}
+            for key, (form, rotated) in shared.items():
+                monkeypatch.setenv(key, secrets.setdefault(key, f"canary-{key}-{rotated}"))
+                auths[key] = (
+                    site.oauth(client_secret={"env": key}) if form == "oauth" else key_auth(key, header=form)
+                )
+            aliases = {
+                key: {
+                    "url": f"{site.agents.url}/{key}{place}/",
+                    "auth": auth if auth in auths else key_auth(),
+                }
+                for key, (place, auth) in users.items()
+            }
+            site.declare(credentials=auths, aliases=aliases)
+            with only_old_or_new(sb, {(key + place, secrets[auth]) for key, (place, auth) in users.items()}):
+                site.apply("--allow-delete")
+            assert site.converged()
+
+    check()
 
 
 def test_an_inline_credential_becomes_a_shared_one_with_no_gap(site, sb):

@@ -32,7 +32,7 @@ def attempts(pending: Pending, caller: Caller) -> Iterator[Attempt]:
         if not isinstance(alias, Alias) or alias.existing or not is_new(pending, address, ALIAS):
             continue
         credential = sent_by(alias, pending.entries, caller.root)
-        if credential.secret is None:
+        if credential.secret is None and not credential.instance_only:
             continue
         url = alias.url or pending.facts.endpoints.get(address)
         if (url, credential) in pending.facts.accepted:

@@ -43,7 +43,7 @@ def _attempts(pending: Pending, caller: Caller) -> Iterator[Attempt]:
     for address, callback in pending.entries.items():
         if isinstance(callback, Callback) and is_new(pending, address, REGISTRY):
             credential = credentials.sent(callback.auth, caller.root)
-            if credential.secret is not None:
+            if credential.secret is not None or credential.instance_only:
                 yield attempt(address, partial(try_on_callback, caller.http, callback.url, credential))
 
 
