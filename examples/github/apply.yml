@@ -18,7 +18,7 @@ permissions:
 
 concurrency:
   group: a2a-iac-dev
-  cancel-in-progress: false
+  queue: max # by default, a third run cancels the one that waits
 
 jobs:
   apply:
@@ -44,7 +44,7 @@ jobs:
         run: |
           fail() { echo "::error::$1 Run this workflow by hand to plan afresh."; exit 1; }
           repo="repos/$GITHUB_REPOSITORY"
-          pull=$(gh api "$repo/commits/$GITHUB_SHA/pulls" --jq 'map(select(.merge_commit_sha == env.GITHUB_SHA))[0] // empty')
+          pull=$(gh api "$repo/commits/$GITHUB_SHA/pulls" --jq 'map(select(.merged_at and .base.ref == "main"))[0] // empty')
           [[ $pull ]] || fail "This commit is not the merge of a pull request."
           head=$(jq -r .head.sha <<< "$pull")
           run=$(gh api "$repo/actions/workflows/plan.yml/runs?event=pull_request&status=success&head_sha=$head" \

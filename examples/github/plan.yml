@@ -1,4 +1,5 @@
-# Plans dev for a pull request, shows the plan in one comment, and saves it for apply.yml.
+# Plans dev for a pull request, and saves the plan for apply.yml. One comment shows it, with what changes in
+# each environment's manifests. Planning needs no elevation password.
 name: Plan
 
 on:
@@ -26,6 +27,7 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
+          fetch-depth: 2 # the trial merge, and the base as its first parent
 
       - id: manifests
         run: echo "tree=$(git rev-parse HEAD:manifests)" >> "$GITHUB_OUTPUT"
@@ -37,6 +39,11 @@ jobs:
         env:
           SN_DEV_CLIENT_SECRET: ${{ secrets.SN_DEV_CLIENT_SECRET }}
           DEV_ADVISOR_KEY: ${{ secrets.DEV_ADVISOR_KEY }}
+
+      - uses: YOUR-ORG/a2a-iac@main
+        with:
+          command: validate
+          base: HEAD^
 
       # The name ties the plan to the manifests that it was made from.
       - uses: actions/upload-artifact@v6
@@ -55,6 +62,7 @@ jobs:
         run: |
           body="$RUNNER_TEMP/comment.md"
           { echo "$MARKER"; cat plan_output/dev.plan.md || echo "Planning dev failed. See the job's log."; } > "$body"
+          cat plan_output/manifests.md >> "$body" || printf '\nThe other environments were not compared.\n' >> "$body"
           issues="repos/$GITHUB_REPOSITORY/issues"
           id=$(gh api "$issues/$NUMBER/comments" --paginate \
             --jq '.[] | select(.user.login == "github-actions[bot]" and (.body | startswith(env.MARKER))) | .id' | tail -n 1)

@@ -1,5 +1,4 @@
-# Tests dev and plans prod; then, once someone approves, applies that plan.
-# The gate is the required reviewers of the GitHub environment `prod`. Without them there is none.
+# Tests dev, plans prod and saves the plan. It applies nothing: a person reads the plan, then runs apply-prod.yml.
 name: Promote
 
 on:
@@ -7,8 +6,8 @@ on:
     inputs:
       only:
         description: One address to promote, such as agent.policy-advisor; empty for all
-      allow-delete:
-        description: Allow a plan that deletes resources
+      request-change:
+        description: Open a change request for the plan
         type: boolean
         default: false
 
@@ -16,8 +15,8 @@ permissions:
   contents: read
 
 concurrency:
-  group: a2a-iac-prod
-  cancel-in-progress: false
+  group: a2a-iac-promote
+  queue: max # by default, a third run cancels the one that waits
 
 jobs:
   plan:
@@ -25,8 +24,6 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     environment: prod-plan
-    outputs:
-      has-changes: ${{ steps.promote.outputs.has-changes }}
     steps:
       - uses: actions/checkout@v6
         with:
@@ -49,38 +46,15 @@ jobs:
         with:
           name: plan-prod
           path: plan_output
-          overwrite: true
 
-  apply:
-    needs: plan
-    if: needs.plan.outputs.has-changes == 'true'
-    runs-on: ubuntu-latest
-    timeout-minutes: 60
-    environment: prod
-    steps:
-      - uses: actions/checkout@v6
+      - if: inputs.request-change && steps.promote.outputs.has-changes == 'true'
+        uses: YOUR-ORG/a2a-iac@main
         with:
-          persist-credentials: false
-
-      - uses: actions/download-artifact@v7
-        with:
-          name: plan-prod
-          path: reviewed
-
-      - uses: YOUR-ORG/a2a-iac@main
-        with:
-          command: apply
+          command: request-change
           environment: prod
-          plan: reviewed/prod.plan.json
-          allow-delete: ${{ inputs.allow-delete }}
+          plan: plan_output/prod.plan.json
         env:
           SN_PROD_CLIENT_SECRET: ${{ secrets.SN_PROD_CLIENT_SECRET }}
-          ADVISOR_KEY: ${{ secrets.ADVISOR_KEY }}
 
-      # The journal, and the update set if an administrator has to import one.
-      - if: always()
-        uses: actions/upload-artifact@v6
-        with:
-          name: applied-prod-${{ github.run_attempt }}
-          path: plan_output
-          if-no-files-found: ignore
+      - if: steps.promote.outputs.has-changes == 'true'
+        run: printf '\nTo apply this plan, run the workflow "Apply prod" with the run `%s`.\n' "$GITHUB_RUN_ID" >> "$GITHUB_STEP_SUMMARY"

@@ -88,7 +88,8 @@ class GitHub:
     def merge(self, *labels):
         self.repo.git("commit", "--allow-empty", "--message=Merge")
         sha, tree = self.repo.git("rev-parse", "HEAD", "HEAD:manifests").split()
-        pull = {"merge_commit_sha": sha, "head": {"sha": self.head}, "labels": [{"name": n} for n in labels]}
+        pull = {"merged_at": "2026-01-01T00:00:00Z", "base": {"ref": "main"}, "head": {"sha": self.head}}
+        pull["labels"] = [{"name": name} for name in labels]
         saved = [{"expired": False}] * ((str(self.run_id), f"plan-dev-{tree}") in self.artifacts)
         self.forge.answers |= {
             f"/repos/acme/agents/commits/{sha}/pulls": [pull],
@@ -99,7 +100,25 @@ class GitHub:
         self.run_id += 1
         return self.job("apply", "apply", "push")
 
-    def job(self, workflow, name, trigger="workflow_dispatch", *, event=None, inputs=None, needs=None):
+    def promote(self, **inputs):
+        self.run_id += 1
+        job = self.job("promote", "plan", inputs=inputs)
+        self.forge.answers[f"/repos/acme/agents/actions/runs/{self.run_id}"] = self.promotion = {
+            "path": ".github/workflows/promote.yml",
+            "event": "workflow_dispatch",
+            "conclusion": "success" if job.ok else "failure",
+            "run_attempt": 1,
+            "head_sha": self.repo.git("rev-parse", "HEAD"),
+        }
+        self.promotion_id = self.run_id
+        return job
+
+    def apply_prod(self, **inputs):
+        """Applies the plan of the latest promotion."""
+        self.run_id += 1
+        return self.job("apply-prod", "apply", inputs={"run": self.promotion_id} | inputs)
+
+    def job(self, workflow, name, trigger="workflow_dispatch", *, event=None, inputs=None):
         """Gives None for a job that is skipped."""
         document = read(f"examples/github/{workflow}.yml")
         definition, triggers = document["jobs"][name], document[True]  # YAML 1.1 reads `on` as true
@@ -108,7 +127,6 @@ class GitHub:
         context = {
             "github": github | {"event_name": trigger, "event": event},
             "inputs": {key: spec.get("default") for key, spec in declared.items()} | (inputs or {}),
-            "needs": {key: {"outputs": job.outputs} for key, job in (needs or {}).items()},
             "secrets": self.secrets,
         }
         if "if" in definition and not evaluate(definition["if"], context):
@@ -132,6 +150,7 @@ class GitHub:
             "GITHUB_API_URL": self.forge.url,
             "GITHUB_OUTPUT": temp / "output",
             "GITHUB_REPOSITORY": "acme/agents",
+            "GITHUB_RUN_ID": self.run_id,
             "GITHUB_SHA": self.repo.git("rev-parse", "HEAD"),
             "GITHUB_STEP_SUMMARY": temp / "summary",
             "GITHUB_WORKSPACE": workspace,
@@ -178,4 +197,5 @@ class GitHub:
             shutil.copytree(self.artifacts[artifact], job.workspace / given["path"])
         else:
             assert name == "actions/setup-python"
+            return {"python-path": "/tools/python/bin/python"}
         return {}

@@ -5,10 +5,12 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.pipelines.forge import TOKEN
-from tests.pipelines.repository import SECRETS, read
+import yaml
 
-CONFIG = read("examples/gitlab/.gitlab-ci.yml")
+from tests.pipelines.forge import TOKEN
+from tests.pipelines.repository import ROOT, SECRETS
+
+HEADER, CONFIG = yaml.safe_load_all((ROOT / "examples/gitlab/.gitlab-ci.yml").read_text())
 JOBS = {
     name: CONFIG.get(job.get("extends"), {}) | job
     for name, job in CONFIG.items()
@@ -23,9 +25,20 @@ class Job:
     artifacts: Path
 
 
-def _holds(rules, variables):
+def _filled(text, inputs):
+    def value(match):
+        given = inputs.get(match[1], HEADER["spec"]["inputs"][match[1]]["default"])
+        return str(given).lower() if isinstance(given, bool) else given
+
+    return re.sub(r"\$\[\[ inputs\.([\w-]+) \]\]", value, text)
+
+
+def _holds(rules, variables, inputs):
     """Every pipeline here changes the manifests, so `changes` always holds."""
-    tests = (re.sub(r"\$(\w+)", lambda match: repr(variables.get(match[1])), rule["if"]) for rule in rules)
+    tests = (
+        re.sub(r"\$(\w+)", lambda match: repr(variables.get(match[1])), _filled(rule["if"], inputs))
+        for rule in rules
+    )
     return any(eval(test.replace("&&", "and"), {"__builtins__": {}}) for test in tests)
 
 
@@ -35,6 +48,7 @@ class GitLab:
 
     def merge_request(self, source="1"):
         ids = {"IID": "7", "PROJECT_ID": "1", "SOURCE_PROJECT_ID": source}
+        ids["DIFF_BASE_SHA"] = self.repo.git("rev-list", "--max-count=2", "HEAD").split()[-1]
         variables = {f"CI_MERGE_REQUEST_{name}": value for name, value in ids.items()}
         jobs = self.pipeline("merge_request_event", CI_COMMIT_BRANCH="", **variables)
         planned = "plan" in jobs and jobs["plan"].code == 0
@@ -60,10 +74,11 @@ class GitLab:
         [job] = self.pipeline("push").values()
         return job
 
-    def pipeline(self, source, **given):
+    def pipeline(self, source, inputs=None, **given):
         """The jobs that ran, by name. A manual one waits for `play`."""
-        declared = {name: v["value"] if isinstance(v, dict) else v for name, v in CONFIG["variables"].items()}
-        self.variables = declared | self.secrets
+        self.inputs, self.variables = inputs or {}, CONFIG["variables"] | self.secrets
+        if source == "merge_request_event":
+            self.variables.pop("SN_DEV_PASSWORD", None)  # It is a protected variable.
         self.variables |= {
             "CI_API_V4_URL": self.forge.url,
             "CI_COMMIT_BRANCH": "main",
@@ -74,7 +89,7 @@ class GitLab:
             **given,
         }
         self.jobs = {}
-        assert _holds(CONFIG["workflow"]["rules"], self.variables)
+        assert _holds(CONFIG["workflow"]["rules"], self.variables, self.inputs)
         for name, job in sorted(JOBS.items(), key=lambda item: CONFIG["stages"].index(item[1]["stage"])):
             failed = any(done.code for done in self.jobs.values()) and job.get("needs") != []
             if job.get("when") == "always" or not (failed or job.get("when") == "manual"):
@@ -82,12 +97,13 @@ class GitLab:
         return self.jobs
 
     def play(self, name):
-        if _holds(JOBS[name]["rules"], self.variables):
+        if _holds(JOBS[name]["rules"], self.variables, self.inputs):
             directory, [path] = self.repo.scratch(), CONFIG["default"]["artifacts"]["paths"]
             self.repo.checkout(directory)
             for earlier in JOBS[name].get("needs", self.jobs):
                 if self.jobs[earlier].artifacts.exists():
                     shutil.copytree(self.jobs[earlier].artifacts, directory / path, dirs_exist_ok=True)
-            done = self.repo.shell("\n".join(JOBS[name]["script"]), directory, self.variables)
+            script = _filled("\n".join(JOBS[name]["script"]), self.inputs)
+            done = self.repo.shell(script, directory, self.variables)
             self.jobs[name] = Job(done.returncode, done.stdout, directory / path)
         return self.jobs.get(name)

@@ -48,6 +48,12 @@ class Repository:
         content = {"instance": sandbox.url, "auth": auth, **keys}
         (self.site.root / "environments" / f"{name}.yaml").write_text(yaml.safe_dump(content))
 
+    def configure(self, name, **keys):
+        """Commits more keys in an environment's file."""
+        path = self.site.root / "environments" / f"{name}.yaml"
+        path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | keys))
+        self.git("commit", "--all", f"--message=Change {name}")
+
     def program(self, name, script):
         (self.bin / name).write_text(f"#!/usr/bin/env bash\n{script}\n")
         (self.bin / name).chmod(0o755)
@@ -76,7 +82,7 @@ class Repository:
     def shell(self, script, directory, env):
         """Sees only `env`, so a secret that a job is not given is missing."""
         base = {"PATH": f"{self.bin}{os.pathsep}{os.environ['PATH']}", "HOME": str(self.home)}
-        return subprocess.run(
+        with subprocess.Popen(
             ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script],
             cwd=directory,
             env=base | env,
@@ -84,5 +90,9 @@ class Repository:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            timeout=120,
-        )
+        ) as self.running:
+            try:
+                output, _ = self.running.communicate(timeout=120)
+            finally:
+                self.running.kill()
+        return subprocess.CompletedProcess(script, self.running.returncode, output)

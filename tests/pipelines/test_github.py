@@ -1,8 +1,12 @@
+import re
+import signal
+import time
+
 import pytest
 
 from tests.pipelines.forge import PERSON
 from tests.pipelines.github import GitHub
-from tests.pipelines.repository import SECRETS
+from tests.pipelines.repository import SECRETS, read
 from tests.support.records import agent_row, config_row, is_active, key_row
 
 
@@ -25,19 +29,21 @@ def test_a_change_goes_from_pull_request_to_prod(github, repo, forge, sb, prod):
     merged = passed(github.merge())
     assert is_active(sb)
 
-    promoted = passed(github.job("promote", "plan"))
+    promoted = passed(github.promote())
+    assert f"with the run `{github.run_id}`" in promoted.summary
     assert not prod.writes
-    waiting = passed(github.job("promote", "apply", needs={"plan": promoted}))
+    waiting = passed(github.apply_prod())
     assert "::warning title=a2a-iac::A step waits for a person" in waiting.log
     assert not is_active(prod)
     prod.import_update_set(
         (github.artifacts[str(github.run_id), "applied-prod-1"] / "prod.acls.xml").read_bytes()
     )
-    passed(github.job("promote", "apply", needs={"plan": passed(github.job("promote", "plan"))}))
+    passed(github.promote())
+    passed(github.apply_prod())
     assert is_active(prod)
     assert key_row(sb)["api_key"] == SECRETS["DEV_ADVISOR_KEY"]
     assert key_row(prod)["api_key"] == SECRETS["ADVISOR_KEY"]
-    assert github.job("promote", "apply", needs={"plan": passed(github.job("promote", "plan"))}) is None
+    assert "To apply" not in passed(github.promote()).summary
 
     passed(github.job("drift", "drift", "schedule"))
     prod.update("sn_aia_agent_config", config_row(prod)["sys_id"], active=False)
@@ -78,6 +84,7 @@ def test_one_comment_is_kept_up_to_date(github, repo, forge):
 
 @pytest.mark.sweep
 def test_a_merge_of_other_manifests_is_refused_and_a_run_by_hand_recovers(github, repo, sb):
+    repo.commit()
     passed(github.pull_request("plan"))
     repo.commit(advisor=repo.agent())
     job = github.merge()
@@ -105,12 +112,105 @@ def test_a_merge_does_only_what_was_reviewed_and_deletes_only_with_the_label(git
     assert not sb.rows("sn_aia_agent", name="advisor")
 
 
+@pytest.mark.sweep
+def test_prod_takes_a_plan_only_from_a_promotion_on_main(github, repo, prod):
+    repo.git("commit", "--allow-empty", "--message=Not on main")
+    elsewhere = repo.git("rev-parse", "HEAD")
+    repo.git("branch", "other")
+    repo.git("reset", "HEAD^")
+    passed(github.job("apply", "apply"))
+    passed(github.promote())
+    real = dict(github.promotion)
+    for key, value in {
+        "path": ".github/workflows/plan.yml",
+        "event": "pull_request",
+        "conclusion": "failure",
+        "run_attempt": 2,
+        "head_sha": elsewhere,
+    }.items():
+        github.promotion |= real | {key: value}
+        assert "::error::That run" in github.apply_prod().log, key
+    assert "not a number" in github.apply_prod(run="latest").log
+    assert "no such run" in github.apply_prod(run="999").log
+    assert not prod.writes
+
+
+@pytest.mark.sweep
+def test_the_comment_shows_a_change_to_prod_alone(github, repo, forge):
+    def comment():
+        passed(github.pull_request("plan"))
+        return forge.comments[0]["body"]
+
+    repo.commit(advisor=repo.agent())
+    repo.configure("prod", overrides={"agents": {"advisor": {"acl": {"roles": ["catalog"]}}}})
+    before, _, after = comment().partition("`prod`: **entries change**.")
+    assert "`dev`: no entry changes.\n" in before
+    assert "+       roles: [catalog]" in after
+
+    repo.configure("prod", policy={"forbid": ["acl-public"]})
+    assert "`prod`: no entry changes. Its environment file changes." in comment()
+
+    repo.configure("prod", overrides={"agents": {"advisor": {"description": "```\nLong text.\n" * 250}}})
+    listed = comment().partition("### Resolved manifests")[2]
+    assert "(cut: " in listed
+    assert len(listed) < 5000
+    assert len(re.findall("(?m)^ {0,3}```", listed)) == 2
+
+
+@pytest.mark.sweep
+def test_a_cancelled_job_releases_the_lock(github, repo, sb):
+    def cancel(write):
+        if write.table == "sys_alias":
+            repo.running.send_signal(signal.SIGINT)
+            time.sleep(0.5)  # The shell has to pass it on while apply is still at work.
+
+    repo.commit(advisor=repo.agent())
+    sb.after_write = cancel
+    job = github.action(command="apply", environment="dev")
+    sb.after_write = None
+    assert not job.ok
+    assert "interrupted" in job.log
+    passed(github.action(command="apply", environment="dev", **{"lock-timeout": "0"}))
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("command", ["validate", "plan", "verify", "status", "doctor"])
+def test_one_set_of_inputs_suits_every_command(github, repo, command):
+    repo.commit(advisor=repo.agent())
+    passed(github.job("apply", "apply"))
+    passed(github.action(command=command, environment="dev", only="agent.advisor", trust="127.0.0.1"))
+
+
+@pytest.mark.sweep
+def test_the_action_imposes_a_policy(github, repo, tmp_path):
+    policy = tmp_path / "policy.yaml"
+    policy.write_text("hosts: [agents.example]")
+    repo.commit(advisor=repo.agent())
+    job = github.action(command="plan", environment="dev", policy=str(policy))
+    assert not job.ok
+    assert "host-not-allowed" in job.log
+
+
+@pytest.mark.parametrize("pinned", [True, False])
+def test_the_action_installs_with_the_pins_and_pythons_own_library(repo, pinned):
+    [step] = [step for step in read("action.yml")["runs"]["steps"] if step.get("name") == "Install a2a-iac"]
+    repo.program("python", 'echo "library $LD_LIBRARY_PATH"; mkdir "$4"; cp -r "${0%/*}" "$4"')
+    repo.program("pip", 'echo "pip $*"')
+    workspace = repo.scratch()
+    if pinned:
+        (workspace / "a2a-iac-constraints.txt").touch()
+    env = {"PYTHON": f"{repo.bin}/python", "RUNNER_TEMP": str(repo.scratch()), "GITHUB_ACTION_PATH": "action"}
+    done = repo.shell(step["run"], workspace, env)
+    assert done.returncode == 0, done.stdout
+    assert f"library {repo.home}/lib\n" in done.stdout
+    assert ("--constraint a2a-iac-constraints.txt" in done.stdout) == pinned
+    assert ("not pinned" in done.stdout) != pinned
+
+
 def test_the_action_passes_inputs_as_data(github, repo, prod):
     repo.commit(advisor=repo.agent(description="{{ text }}"), other=repo.agent(name="other"))
     text = 'Answers "it\'s" $(touch made) * questions; about laptops'
-    job = github.action(
-        command="apply", environment="prod", only="agent.advisor\n\n", vars=f"a=b\ntext={text}"
-    )
+    job = github.action(command="apply", environment="prod", only="agent.advisor\n\n", vars=f"\ntext={text}")
     assert passed(job).outputs == {"exit-code": "3", "has-changes": ""}
     assert agent_row(prod)["description"] == text
     assert not prod.rows("sn_aia_agent", name="other")

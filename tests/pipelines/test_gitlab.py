@@ -1,7 +1,9 @@
+import re
+
 import pytest
 
 from tests.pipelines.forge import PERSON
-from tests.pipelines.gitlab import JOBS, GitLab
+from tests.pipelines.gitlab import CONFIG, HEADER, JOBS, GitLab
 from tests.support.records import config_row, is_active
 
 
@@ -50,7 +52,7 @@ def test_a_fork_is_validated_without_secrets_and_never_planned(gitlab, sb):
 @pytest.mark.sweep
 def test_a_merge_needs_the_planned_manifests_and_deletes_only_with_the_label(gitlab, repo, sb):
     repo.commit(advisor=repo.agent())
-    assert codes(gitlab.pipeline("web", TASK="apply-dev")) == {"apply-dev": 0}
+    assert codes(gitlab.pipeline("web", {"task": "apply-dev"})) == {"apply-dev": 0}
     repo.commit()
     gitlab.merge_request()
     assert "--allow-delete" in gitlab.merge("bug").log
@@ -60,3 +62,24 @@ def test_a_merge_needs_the_planned_manifests_and_deletes_only_with_the_label(git
     repo.commit()
     assert gitlab.merge("allow-delete").code == 0
     assert not sb.rows("sn_aia_agent", name="advisor")
+
+
+@pytest.mark.sweep
+def test_the_comment_shows_a_change_to_prod_alone(gitlab, repo, forge):
+    repo.commit(advisor=repo.agent())
+    repo.configure("prod", overrides={"agents": {"advisor": {"acl": {"roles": ["catalog"]}}}})
+    assert codes(gitlab.merge_request()) == {"validate": 0, "plan": 0, "comment": 0}
+    before, _, after = forge.comments[0]["body"].partition("`prod`: **entries change**.")
+    assert "`dev`: no entry changes.\n" in before
+    assert "+       roles: [catalog]" in after
+
+
+def test_no_pipeline_variable_is_needed_or_chooses_the_code(repo):
+    assert list(CONFIG["variables"]) == ["FF_USE_NEW_BASH_EVAL_STRATEGY"]
+    # A pipeline that starts by itself fails on an input without a default.
+    assert all("default" in spec for spec in HEADER["spec"]["inputs"].values())
+    install = CONFIG["default"]["before_script"][0]
+    assert re.findall(r"\$\{?(\w+)", install) == ["pins", "CI_JOB_TOKEN"]
+    repo.program("pip", 'echo "pip $*"')
+    (repo.home / "a2a-iac-constraints.txt").touch()
+    assert "--constraint a2a-iac-constraints.txt git+https://" in repo.shell(install, repo.home, {}).stdout

@@ -21,7 +21,9 @@ def test_actionlint_accepts_the_workflows_and_their_use_of_the_action(tmp_path):
     shutil.copy(ROOT / "action.yml", tmp_path)
     for path in WORKFLOWS:
         (folder / path.name).write_text(path.read_text().replace(f"{ACTION}@main", "./"))
-    done = subprocess.run([program], cwd=tmp_path, capture_output=True, text=True)
+    # actionlint 1.7 predates GitHub's `concurrency.queue`.
+    command = [program, "-ignore", 'unexpected key "queue" for "concurrency"']
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -43,3 +45,19 @@ def test_the_only_write_permission_is_for_the_comment():
                 (path.name, key) for key, level in job.get("permissions", {}).items() if level != "read"
             ]
     assert writes == [("plan.yml", "pull-requests")]
+
+
+def test_only_a_person_starts_an_apply_to_prod():
+    def applies_prod(step):
+        given = step.get("with", {})
+        return (given.get("command"), given.get("environment")) == ("apply", "prod")
+
+    workflows = [read(path) for path in WORKFLOWS]
+    [workflow] = [
+        each
+        for each in workflows
+        if any(applies_prod(s) for job in each["jobs"].values() for s in job["steps"])
+    ]
+    triggers = workflow[True]  # YAML 1.1 reads `on` as true
+    assert list(triggers) == ["workflow_dispatch"]
+    assert triggers["workflow_dispatch"]["inputs"]["run"]["required"]

@@ -16,7 +16,7 @@ def test_secrets_arrive_and_rotate(form, site, sb, tmp_path_factory, monkeypatch
                 monkeypatch.setenv(name, value)
             else:
                 (mount / name).write_text(f"{value}\n")
-        return "--var", f"secrets={mount}"
+        return ("--var", f"secrets={mount}") if form == "file" else ()
 
     def secret(name):
         return {"env": name} if form == "env" else {"file": "{{ secrets }}/" + name}
