@@ -21,10 +21,10 @@ def _state(value: Any) -> str:
 
 
 class ChangeControl(Model):
-    """The change request that a write needs."""
+    """Change control: what a request must be for a write to go ahead."""
 
     required: Flag = Field(False, description="Write nothing without `--change NUMBER`.")
-    states: Many[Annotated[str, PlainValidator(_state, json_schema_input_type=str | int)]] = Field(
+    states: Many[Annotated[str, PlainValidator(_state, json_schema_input_type=str)]] = Field(
         ["Implement"],
         min_length=1,
         validate_default=True,
