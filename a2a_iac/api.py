@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from a2a_iac.commands.doctor.checks import Diagnosis
     from a2a_iac.commands.doctor.compare import Comparison
     from a2a_iac.commands.export.run import Exported
+    from a2a_iac.commands.switch import Switched
     from a2a_iac.manifest.folder import Written
     from a2a_iac.report.status import Status
     from a2a_iac.report.trials import Verification
@@ -214,6 +215,18 @@ class Stack(ExitStack):
 
         with self._dialog.progress("Reading"):
             return compare(self._instance(), name)
+
+    def disable(self, name: str, *, reason: str = "") -> "Switched":
+        """Switch something off at once, by its name in Studio or its address. It is then held."""
+        from a2a_iac.commands.switch import disable
+
+        return disable(self._instance(), name, reason)
+
+    def enable(self, name: str, *, lock_timeout: float = 0) -> "Switched":
+        """Lift a hold, and switch it on again if it is ready."""
+        from a2a_iac.commands.switch import enable
+
+        return enable(self._instance(), name, lock_timeout)
 
     def doctor(self, *, write_test: bool = False, ask: bool = False) -> "Diagnosis":
         """Check the instance. `write_test` also creates and deletes throwaway records."""

@@ -52,6 +52,7 @@ Trust = Annotated[
     Option("--trust", metavar="HOST", help="Let secrets go to this host before they are stored; repeatable."),
 ]
 Detailed = Annotated[bool, Option("--detailed-exitcode", help="Exit 2 when there are changes.")]
+Switchable = Annotated[str, Argument(metavar="NAME", help="Its name in Studio, its address or its sys_id.")]
 Source = Annotated[
     str, Argument(metavar="FROM", help="The source environment.", autocompletion=_environments)
 ]

@@ -22,4 +22,4 @@ def plan(
         out.data |= {"summary": {"create": 0, "update": 0, "delete": 0}, "changes": []}
         made = stack.plan(only=only or ())
         out.saved(made)
-        out.code = 2 if detailed_exitcode and made.changes else 0
+        out.code = 2 if detailed_exitcode and (made.changes or any(wait.code for wait in made.waits)) else 0

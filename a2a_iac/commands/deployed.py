@@ -1,9 +1,10 @@
 """What a stack has on an instance, found from the ledger and the ids alone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from a2a_iac.addresses import key_of, kind_of
+from a2a_iac.engine.ledger.entry import Entry
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.state import Survey
 from a2a_iac.findings import Refusal, did_you_mean, error
@@ -17,14 +18,19 @@ def roots(survey: Survey, declared: Mapping[str, str] = {}) -> dict[str, Record]
     live, found = survey.live, {}
     addresses = {**declared, **{prefix: entry.address for prefix, entry in survey.ledger.items()}}
     for prefix, address in sorted(addresses.items(), key=lambda item: item[1]):
-        entry = survey.ledger.get(prefix)
-        for table in live.tables.roots.get(kind_of(address), ()):
-            recorded = [*entry.ids.get(table, {}).values(), *entry.undo.get(table, {})] if entry else []
-            records = [live.get(table, sys_id) for sys_id in recorded]
-            records += [record for name, record in live.under(prefix) if name == table]
-            if record := next(filter(None, records), None):
-                found[address] = record
+        tables = live.tables.roots.get(kind_of(address), ())
+        if record := root_of(live, tables, prefix, survey.ledger.get(prefix)):
+            found[address] = record
     return found
+
+
+def root_of(live: Snapshot, tables: Iterable[str], prefix: str, entry: Entry | None) -> Record | None:
+    records: list[Record | None] = []
+    for table in tables:
+        recorded = [*entry.ids.get(table, {}).values(), *entry.undo.get(table, {})] if entry else []
+        records += [live.get(table, sys_id) for sys_id in recorded]
+        records += [record for name, record in live.under(prefix) if name == table]
+    return next(filter(None, records), None)
 
 
 def view(live: Snapshot, addresses: Mapping[str, str]) -> View:

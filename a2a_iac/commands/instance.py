@@ -12,8 +12,8 @@ from a2a_iac.addresses import kind_of
 from a2a_iac.commands.sandbox import sandbox_data
 from a2a_iac.dialog import Dialog
 from a2a_iac.engine.ids import stack_prefix
+from a2a_iac.engine.ledger import disabled, notes
 from a2a_iac.engine.ledger import entry as ledger
-from a2a_iac.engine.ledger import notes
 from a2a_iac.engine.plan.secret_changes import Secrets
 from a2a_iac.engine.read.snapshot import Questions, Snapshot
 from a2a_iac.engine.state import Survey
@@ -98,6 +98,9 @@ class Instance:
             live.widen(tables(dictionary.result()), {})
         survey = Survey(live, self.identity, ledger.entries(entries), self.secrets.due)
         survey.note, survey.retired = next(iter(notes.stack_notes(entries)), None), notes.retired(entries)
+        if survey.note and survey.note.environment == self.target.name:
+            survey.former_url = survey.note.instance
+        survey.disabled = disabled.found_in(entries)
         if unknown := [
             entry.address for entry in survey.ledger.values() if kind_of(entry.address) not in KINDS
         ]:

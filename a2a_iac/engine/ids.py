@@ -35,5 +35,9 @@ def ledger_id(prefix: str) -> str:
     return prefix + "0" * 10
 
 
+def disabled_id(prefix: str) -> str:
+    return prefix + "c" * 10
+
+
 def lock_prefix(stack: str) -> str:
     return stack_prefix(stack) + "f" * 10

@@ -81,6 +81,8 @@ class SecretColumn:
     label: str
     """Its key in the manifest."""
     scheme: str = ""
+    admits: bool = False
+    """Callers sign in with it, so a value that a person put in its place is held."""
     user: str = ""
     """If given, the secret is this user's password, and the two are stored as HTTP Basic sends them."""
 
@@ -138,6 +140,8 @@ class Row:
     guards: tuple[str, ...] = ()
     """In a table with a gate: the rows that must be right before this one opens."""
     later: Later = AT_ONCE
+    switch: str = ""
+    """The column with which a person revokes the resource, by making it false. That is then held."""
     limits: Mapping[str, Limit] = field(default_factory=dict)
     """For the columns whose text may be shortened to fit."""
     defaults: Mapping[str, str] = field(default_factory=dict)

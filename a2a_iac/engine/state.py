@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from a2a_iac.engine.ledger.disabled import Disabled
 from a2a_iac.engine.ledger.entry import Entry
 from a2a_iac.engine.ledger.notes import StackNote
 from a2a_iac.engine.read.snapshot import Snapshot
@@ -32,10 +33,22 @@ class Edit:
     """Columns whose value in `after` is a guess until another row is written."""
 
 
+@dataclass(frozen=True)
+class Hold:
+    cause: str
+    cure: str = ""
+    """What else lifts it, besides `enable`."""
+
+
 @dataclass(slots=True)
 class State:
+    declared: Resource
     resource: Resource
+    """The same, but with what is held declared off."""
     entry: Entry | None
+    holds: list[Hold] = field(default_factory=list)
+    foreign_secret: bool = False
+    """It is off because a clone left it with a secret that apply cannot restore."""
     cloned: bool = False
     """The ledger entry was written for other records than these."""
     owned: dict[Place, Record] = field(default_factory=dict)
@@ -69,6 +82,18 @@ class Survey:
     instance: str
     ledger: dict[str, Entry]
     secret_due: Callable[["Survey", State, Row], str]
+    disabled: dict[str, Disabled] = field(default_factory=dict)
+    """By resource prefix, the marks that `disable` left."""
+    former_url: str = ""
+    """What the same environment called this instance before."""
+    cloned: bool = False
+    """Some of the stack's records came from another instance."""
+    ledger_lost: bool = False
+    """The ledger does not know all the records of the stack, as after a clone."""
+    may_switch_on: set[str] | None = None
+    """During an apply, the rows that it may switch on. Its own writes would blur what the ledger says."""
+    held_secrets: dict[str, Hold] = field(default_factory=dict)
+    """By row id."""
     rows: dict[str, Row] = field(default_factory=dict)
     bound: dict[str, Record] = field(default_factory=dict)
     """The live record of each row that has one, by row id."""
@@ -80,6 +105,10 @@ class Survey:
 
     def is_retired(self, prefix: str, sys_id: str | None) -> bool:
         return sys_id in self.retired.get(prefix, ())
+
+    def is_elsewhere(self, entry: Entry) -> bool:
+        """Whether a ledger entry was written on another instance."""
+        return entry.instance not in ("", self.instance, self.former_url)
 
     def now(self, value: Value) -> str | None:
         """What a value is on the instance at this moment; None if it names a row that is not there."""

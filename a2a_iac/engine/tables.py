@@ -66,6 +66,10 @@ def plain(*names: str) -> dict[str, Field]:
     return dict.fromkeys(names, PLAIN)
 
 
+STAMP = plain("sys_updated_on", "sys_updated_by", "sys_mod_count")
+"""For a table whose rows a person can switch off: these tell whose write was the last."""
+
+
 @dataclass(frozen=True)
 class Parent:
     """The reference to the row that a table's rows belong to."""

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from a2a_iac.servicenow.calls import Record
+
 ANYONE = ("anyone",)
 SIGNED_IN = (*ANYONE, "signed in")
 ROLE_HOLDERS = (*SIGNED_IN, "with a role")
@@ -29,6 +31,25 @@ class Access:
     grants: tuple[Grant, ...] = ()
     active: bool = True
 
+    @property
+    def from_outside(self) -> bool:
+        return any(grant.who[: len(OUTSIDE)] == OUTSIDE for grant in self.grants)
+
+
+@dataclass(frozen=True)
+class Switch:
+    """A column of a record that lets callers in while it is true."""
+
+    table: str
+    record: Record
+    column: str = "active"
+    obstacle: str = ""
+    """Why it may not be switched on."""
+
+    @property
+    def is_on(self) -> bool:
+        return self.record.get(self.column) == "true"
+
 
 NOBODY = Access()
 # A new entry that is limited to roles is the ordinary case, and flagging it would drown the others.
@@ -41,7 +62,8 @@ def widening(old: Access | None, new: Access) -> str:
         return ""
     before = old or _NEW
     added = [grant for grant in new.grants if not any(each.covers(grant) for each in before.grants)]
-    news = [grant.news or f"{before.text} -> {new.text}" for grant in added]
+    change = f"{new.text}, on other terms" if before.text == new.text else f"{before.text} -> {new.text}"
+    news = [grant.news or change for grant in added]
     if not before.active:
         news.insert(0, f"switched on, for {new.text}")
     return "; ".join(dict.fromkeys(news))

@@ -9,7 +9,7 @@ from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.rows import Row
 from a2a_iac.engine.tables import Table
 from a2a_iac.findings import Finding, error
-from a2a_iac.kit.access import NOBODY, Access
+from a2a_iac.kit.access import NOBODY, Access, Switch
 from a2a_iac.kit.build import Build, Context, E, Facts
 from a2a_iac.kit.caller import Caller
 from a2a_iac.kit.doctor import Answers, Check, Scratch
@@ -55,6 +55,16 @@ class FollowUp(NamedTuple):
     finding: Finding
     waits: bool
     """Nothing works until it is done."""
+
+
+def nothing(*_: object) -> tuple[()]:
+    """For a kind that has no checks of some sort, or no switches."""
+    return ()
+
+
+def nobody(*_: object) -> Access:
+    """For a kind that lets no caller in."""
+    return NOBODY
 
 
 Decide = Callable[[Context, Sequence[str]], list[Finding]]
@@ -104,6 +114,13 @@ class Kind(Section[E]):
 
     essential: bool = False
     """An instance that lacks its tables is of no use, so `doctor` reports that as an error."""
+    borrows: bool = False
+    """Its root is someone else's record, so only the ledger shows that a stack has it."""
+    switches: Callable[[Snapshot, Record], Iterable[Switch]] = nothing
+    """What turns a root off."""
+    named: Callable[[Snapshot, str], list[Record]] | None = None
+    """For `disable` and `enable`: the roots that have this name in Studio, or this sys_id."""
+    name_of: Callable[[Snapshot, Record], str] = lambda live, root: root.get("name", "")
     on_delete: str = ""
     """What a plan says when an entry is removed, where "deleted" would mislead."""
     discover: Callable[[Mapping[str, Entry], Facts, Caller], Decide] | None = None
@@ -124,12 +141,5 @@ class Kind(Section[E]):
     """A first entry, from a card if one is given."""
     write_test: Callable[[Scratch], Answers] | None = None
 
-
-def nothing(*_: object) -> tuple[()]:
-    """For a kind that has no checks of some sort."""
-    return ()
-
-
-def nobody(*_: object) -> Access:
-    """For a kind that lets no caller in."""
-    return NOBODY
+    def table_of(self, live: Snapshot, root: Record) -> str:
+        return next(table for table in self.roots if live.held(table, root["sys_id"]))

@@ -122,6 +122,20 @@ class Entry(Model):
         return ""
 
 
+class Absent(Entry):
+    """What still matters about an entry that is left out: where its records are, and whether they may go."""
+
+    name: str | None = None
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Absent":
+        kept: dict[str, Any] = {key: getattr(entry, key, None) for key in ABSENT_KEYS}
+        return cls.model_construct(**kept)
+
+
+ABSENT_KEYS = ("name", "moved_from", "protect", "release")
+
+
 class Setting(Entry):
     """One key of a section whose keys are fixed."""
 

@@ -18,7 +18,7 @@ CODES = (
     *("protocol-version", "transport", "extension-required", "input-mode", "auth-mismatch"),
     *("async-no-callback", "async-unsupported", "acl-public", "description-weak", "settings-disabled"),
     *("unclaimed", "secret-unchecked", "role-missing", "agent-inactive", "shared-with-source"),
-    *("callback-unverified", "key-generated", "untested", "auth-unsupported", "secret-untried"),
+    *("callback-unverified", "key-generated", "untested", "auth-unsupported", "secret-untried", "held"),
     "url-secret",
     *("token-missing", "test-skipped"),
     "declined",

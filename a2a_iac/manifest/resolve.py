@@ -8,7 +8,7 @@ from pathlib import Path
 from a2a_iac.addresses import key_of, kind_of
 from a2a_iac.findings import Finding, error
 from a2a_iac.kinds import SECTIONS
-from a2a_iac.kit.spec import Entry
+from a2a_iac.kit.spec import ABSENT_KEYS, Absent, Entry
 from a2a_iac.kit.values import KEY
 from a2a_iac.manifest.checks import check
 from a2a_iac.manifest.compose import Draft, compose
@@ -128,15 +128,14 @@ def _entry(draft: Draft, address: str, found: list[Finding]) -> Entry | None:
 
 
 def _dormant(draft: Draft, address: str, found: list[Finding]) -> Entry:
-    """What still matters about an absent entry: where its records are, and whether they may be deleted."""
     node = draft.nodes[address]
     kept = {
         key: child
         for key, child in node.children.items()
-        if key in ("moved_from", "protect", "release") and not isinstance(child.value, Finding)
+        if key in ABSENT_KEYS and not isinstance(child.value, Finding)
     }
-    entry = validated(Entry, node._replace(value=kept), address, node.place, found) if kept else None
-    return entry or Entry.model_construct()
+    entry = validated(Absent, node._replace(value=kept), address, node.place, found) if kept else None
+    return entry or Absent.model_construct()
 
 
 def resolve_stack(manifests: Source, file: Source, scope: Scope, found: list[Finding]) -> str:

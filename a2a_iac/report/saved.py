@@ -17,7 +17,7 @@ from a2a_iac.kinds import SECTIONS
 from a2a_iac.kit.build import Facts
 from a2a_iac.kit.listing import AgentLine
 from a2a_iac.kit.markers import needs_of
-from a2a_iac.kit.spec import Entry, as_data
+from a2a_iac.kit.spec import Absent, as_data
 from a2a_iac.report.document import Basis, Plan
 from a2a_iac.report.migrations import from_format_1
 
@@ -105,7 +105,7 @@ def _plan(file: _File) -> Plan:
     basis = Basis(
         entries,
         Facts(cards, file.endpoints, set(file.answering)),
-        {address: Entry.model_validate(data) for address, data in file.absent.items()},
+        {address: Absent.model_validate(data) for address, data in file.absent.items()},
         file.only,
         file.spared,
         file.ignored,

@@ -130,13 +130,18 @@ def test_a_mistyped_reference_is_refused(site, case):
 
 
 def managed_columns(site, address):
-    """The table, sys_id and column of each value that the entry decides."""
+    """The table, sys_id and column of each value that the entry decides. A switch is held, not repaired."""
     project = load_project(site.root, "dev")
     with sign_in_to(project.target, Dialog()) as instance:
         survey = make_plan(project, instance).survey
     state = only(state for state in survey.states.values() if state.resource.address == address)
     rows = [row for row in state.resource.rows if row.id in survey.bound]
-    return [(row.table, survey.bound[row.id]["sys_id"], column) for row in rows for column in row.values]
+    return [
+        (row.table, survey.bound[row.id]["sys_id"], column)
+        for row in rows
+        for column in row.values
+        if column != row.switch
+    ]
 
 
 def drift(sb, table, sys_id, column):

@@ -117,7 +117,7 @@ EDITS = [
     ("sn_aia_agent", {"description": "Edited"}),
     ("sn_aia_agent", {"external_agent_configuration": ""}),
     ("sn_aia_agent", {"post_processing_message": "Edited"}),
-    ("sn_aia_agent_config", {"active": False}),
+    ("sn_aia_agent_config", {"public": True}),
     ("sys_alias", {"name": "Edited"}),
     ("http_connection", {"connection_url": "https://elsewhere.acme.io/"}),
     ("http_connection", {"active": False}),

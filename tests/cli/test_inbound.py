@@ -104,6 +104,8 @@ def test_each_missing_row_fails_the_call_and_apply_repairs_it(site, sb, table, m
     row = only(row for row in sb.rows(table, **match) if match or row["sys_id"].startswith("a2a1"))
     sb.update(table, row["sys_id"], **edit) if edit else sb.delete(table, row["sys_id"])
     assert cause in site.run("verify", code=1).out
+    if edit == {"public": False}:
+        site.run("enable", TRIAGE)
     site.apply()
     assert "2 passed" in site.run("verify").out
     assert site.converged()

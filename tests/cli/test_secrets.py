@@ -151,7 +151,14 @@ def test_after_a_clone_no_secret_meets_the_other_instances_endpoint(site, sb, pr
 @pytest.mark.parametrize("keep_ledger", [True, False])
 def test_after_a_clone_a_kept_secret_is_not_moved_to_this_endpoint(site, sb, prod, keep_ledger):
     cloned(site, sb, prod, keep_ledger, key_auth(key={"keep": True}))
-    assert "came from a clone" in site.apply("-e", "dev", code=1).err
+    for _ in range(2):
+        assert "came from a clone" in site.apply("-e", "dev", code=3).err
+        [connection] = sb.rows("http_connection")
+        assert (connection["active"], connection["credential"]) == ("false", "")
+    provider = {"card_url": site.agents.url + "/{{ env }}/card.json"}
+    site.declare(agents={"advisor": site.agent("advisor", name="advisor", provider=provider)})
+    site.apply("-e", "dev")
+    assert key_row(sb)["api_key"] == SECRETS["AGENT_KEY"]
 
 
 def test_a_clone_shows_even_where_both_credentials_bear_one_stamp(site, sb):

@@ -34,6 +34,7 @@ LABELS = {
     "synchronous": "mode|value",
     "active": "active",
     "public": "exposed",
+    "scope_restriction_status": "only_a2a",
     "state": "verified",
     "connection_url": "url",
     "credential": "auth.type",

@@ -11,7 +11,10 @@ from a2a_iac.sandbox import Sandbox
 from tests.support.records import TABLES, open_agents
 from tests.support.site import command
 
-UPGRADE = {"agent.advisor": ["records created: sys_gen_ai_skill_config"]}
+UPGRADE = {
+    "agent.advisor": ["records created: sys_gen_ai_skill_config"],
+    "inbound_client.copilot": ["only_a2a: false -> true"],
+}
 """What the first release did not write."""
 
 

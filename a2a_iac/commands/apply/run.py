@@ -19,7 +19,6 @@ from a2a_iac.commands.update_set import retire, write_update_set
 from a2a_iac.engine.apply.run import Run
 from a2a_iac.engine.ledger.lock import LEASE_SECONDS, Lease
 from a2a_iac.engine.plan.gates import open_gates
-from a2a_iac.engine.plan.waits import waits
 from a2a_iac.engine.state import Survey
 from a2a_iac.engine.tables import Switch
 from a2a_iac.findings import Refusal, errors
@@ -48,7 +47,7 @@ def apply(
         comparison = still_as_planned(instance, plan, instance.survey(plan.stack))
         survey = comparison.context.survey
         keep_stack_note(instance, survey, comparison.goal, writing=False)
-        return _with_waits(Outcome(plan), instance, survey, out_dir)
+        return _with_waits(Outcome(plan), instance, comparison, out_dir)
     elevated = elevated_edits(instance, plan)
     with interruptible() as interrupted, ThreadPoolExecutor(1) as pool, ExitStack() as held:
         verdict = held.enter_context(trying_credentials(instance, plan))
@@ -133,7 +132,7 @@ def _write(
         context = instance.context(plan.stack, plan.basis.entries, plan.basis.facts)
         locate(context)
         survey = compare(instance, context, plan.basis).context.survey
-    return _with_waits(outcome, instance, survey, out_dir)
+    return _with_waits(outcome, instance, comparison, out_dir)
 
 
 def _switched_on(survey: Survey) -> set[str]:
@@ -146,15 +145,20 @@ def _switched_on(survey: Survey) -> set[str]:
     }
 
 
-def _with_waits(outcome: Outcome, instance: Instance, survey: Survey, out_dir: Path) -> Outcome:
+def _with_waits(outcome: Outcome, instance: Instance, comparison: Comparison, out_dir: Path) -> Outcome:
     blocked = {*outcome.failed, *outcome.skipped}
-    pending = [
-        wait for wait in waits(survey, can_elevate=instance.can_elevate) if wait.address not in blocked
-    ]
+    survey, judge = comparison.context.survey, instance.target.judge(comparison.context.entries)
+    left, findings = comparison.waiting(judge, can_elevate=instance.can_elevate)
+    pending = [wait for wait in left if wait.address not in blocked]
+    known = {(each.address, each.message) for each in outcome.plan.findings}
     waiting = {wait.address for wait in pending}
     return replace(
         outcome,
         done=[address for address in outcome.done if address not in waiting],
         waits=pending,
+        findings=[
+            *outcome.findings,
+            *(each for each in findings if (each.address, each.message) not in known),
+        ],
         update_set=str(write_update_set(instance, survey, outcome.plan.stack, out_dir) or ""),
     )

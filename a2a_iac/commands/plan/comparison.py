@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from a2a_iac.commands.instance import Instance
+from a2a_iac.commands.plan.leftovers import leftovers, note_losses
 from a2a_iac.commands.resources import bare, instance_findings, resources
 from a2a_iac.commands.stack_note import check_environment
 from a2a_iac.engine.plan.changes import Change, changes
@@ -11,9 +12,11 @@ from a2a_iac.engine.plan.diff import assess, scope
 from a2a_iac.engine.plan.refusals import refusals
 from a2a_iac.engine.plan.schema_check import schema_findings
 from a2a_iac.engine.plan.shared_rows import disagreements
+from a2a_iac.engine.plan.waits import Wait, waits
 from a2a_iac.engine.rows import Goal, Resource
-from a2a_iac.findings import Finding
+from a2a_iac.findings import Finding, warning
 from a2a_iac.kit.build import Context
+from a2a_iac.policy.judge import Judge
 from a2a_iac.report.document import Basis
 
 
@@ -25,6 +28,17 @@ class Comparison:
     """By resource prefix."""
     findings: list[Finding]
     """Not judged yet."""
+    unclaimed: list[Wait]
+
+    def waiting(self, judge: Judge, *, can_elevate: bool) -> tuple[list[Wait], list[Finding]]:
+        """What is left to a person as things now stand, and the findings that go with that."""
+        standing, findings = [], []
+        for wait in (*waits(self.context.survey, can_elevate=can_elevate), *self.unclaimed):
+            judged = judge([warning(wait.code, wait.message, "", wait.address)]) if wait.code else []
+            if judged or not wait.code:
+                standing.append(wait)
+                findings += judged
+        return standing, findings
 
 
 def compare(instance: Instance, located: Context, basis: Basis, places: Mapping[str, str] = {}) -> Comparison:
@@ -36,14 +50,17 @@ def compare(instance: Instance, located: Context, basis: Basis, places: Mapping[
         wanted = [_limited(resource, basis.managed) for resource in wanted]
     for address, entry in basis.absent.items():
         wanted.append(replace(bare(stack, address, entry), absent=not entry.release, adopt=False))
-    goal = Goal(stack, tuple(wanted), basis.spared, basis.only)
-    survey = replace(located.survey, rows={}, bound={}, states={})
+    note_losses(located.survey, wanted)
+    left = leftovers(context, basis)
+    wanted = [resource for resource in wanted if resource.prefix not in left.spared]
+    goal = Goal(stack, (*wanted, *left.resources), (*basis.spared, *left.spared), basis.only)
+    survey = replace(located.survey, rows={}, bound={}, states={}, held_secrets={})
     context = replace(context, survey=survey)
     assess(survey, scope(survey, goal))
     findings = [*refusals(survey, goal), *schema_findings(survey, instance.dictionary, instance.secrets)]
-    findings += [*instance_findings(context), *disagreements(survey, goal)]
+    findings += [*instance_findings(context), *left.findings, *disagreements(survey, goal)]
     instance.questions = survey.live.questions()
-    return Comparison(context, goal, changes(survey, stack), findings)
+    return Comparison(context, goal, changes(survey, stack), findings, left.waits)
 
 
 def _limited(resource: Resource, managed: Mapping[str, Sequence[str]]) -> Resource:

@@ -14,6 +14,7 @@ from a2a_iac.commands.extra import extra_sources
 from a2a_iac.commands.plan import lines
 from a2a_iac.engine.plan.changes import Change
 from a2a_iac.engine.plan.deletions import lost_root
+from a2a_iac.engine.plan.secret_changes import AGAIN
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.state import Place, State, Survey
 from a2a_iac.kinds import KINDS
@@ -109,18 +110,23 @@ def _described(
     )
     details += lines.of_records(survey, state)
     shown = None if change.action == "update" else new or old
+    wider = widening(old.access if old and change.action == "update" else None, new.access if new else NOBODY)
     return replace(
         change,
         headline=", ".join(shown.headline) if shown else "",
         details=(*details, *change.notes),
-        wider_access=widening(
-            old.access if old and change.action == "update" else None, new.access if new else NOBODY
-        ),
+        wider_access="; ".join(filter(None, [wider, *_secrets_restored(survey, state)])),
     )
 
 
+def _secrets_restored(survey: Survey, state: State) -> Iterator[str]:
+    for row_id, edit in state.edits.items():
+        if edit.secret == AGAIN and (secret := survey.rows[row_id].secret) and secret.admits:
+            yield f"whoever has the secret in {secret.ref} can sign in again"
+
+
 def _extra(context: Context, state: State) -> set[tuple[str, str]]:
-    if not state.resource.rows:
+    if not state.resource.rows or state.resource.address not in context.entries:
         return set()
     sources = extra_sources(context.build(state.resource.address))
     return {

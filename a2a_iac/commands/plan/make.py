@@ -12,12 +12,11 @@ from a2a_iac.commands.selection import check_known, select, with_users
 from a2a_iac.engine.plan.diff import assess
 from a2a_iac.engine.plan.secret_changes import missing_secrets
 from a2a_iac.engine.plan.sharing import users_left_out
-from a2a_iac.engine.plan.waits import waits
 from a2a_iac.engine.state import Survey
 from a2a_iac.findings import Finding, Refusal, error, errors
 from a2a_iac.kinds import KINDS
 from a2a_iac.kit.build import Context, Facts
-from a2a_iac.kit.spec import Entry
+from a2a_iac.kit.spec import Absent, Entry
 from a2a_iac.manifest.project import Project
 from a2a_iac.policy.judge import Judge
 from a2a_iac.policy.rules import learned_findings
@@ -95,9 +94,7 @@ def plan_destroy(project: Project, instance: Instance, only: Sequence[str] = ())
                     error("in-use", f"{user} needs it.", "Destroy that too, or change it first.", need)
                 )
     absent = {
-        address: Entry.model_construct(
-            moved_from=entry.moved_from, protect=entry.protect, release=entry.release
-        )
+        address: Absent.of(entry)
         for address, entry in {**project.entries, **project.absent}.items()
         if not only or address in only
     }
@@ -128,10 +125,10 @@ def _planned(
     context, survey = comparison.context, comparison.context.survey
     checked = judge([*comparison.findings, *missing_secrets(survey, instance.secrets)])
     to_follow_up, awaited = follow_ups(context, judge)
-    findings = list(dict.fromkeys([*project.findings, *found, *checked, *to_follow_up]))
+    waiting, held = comparison.waiting(judge, can_elevate=instance.can_elevate)
+    findings = list(dict.fromkeys([*project.findings, *found, *checked, *to_follow_up, *held]))
     if errors(findings):
         raise Refusal(*findings)
-    waiting = waits(survey, can_elevate=instance.can_elevate)
     changes = described(context, comparison.changes, {wait.address for wait in waiting})
     basis = replace(basis, ignored=tuple(judge.ignored))
     plan = Plan(

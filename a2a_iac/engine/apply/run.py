@@ -8,6 +8,7 @@ from a2a_iac.engine.apply.deletions import deletion_steps
 from a2a_iac.engine.apply.schedule import Situation, next_steps
 from a2a_iac.engine.apply.secret_writes import SecretWrites
 from a2a_iac.engine.apply.steps import Phase, Step
+from a2a_iac.engine.apply.switching import Switching
 from a2a_iac.engine.echo import mismatch
 from a2a_iac.engine.ids import part_of
 from a2a_iac.engine.ledger import contents
@@ -56,13 +57,16 @@ class Run:
         self._secret_writes = SecretWrites(survey, self.secrets, due)
         survey.secret_due = lambda _survey, _standing, row: due.get(row.id, "")
         self._stored = dict(survey.ledger)
+        self._switching = Switching(survey, self.planned, self.check)
+        self._switching.start()
+        account = survey.live.client.user().get("user_name", "")
         self._tried: set[str] = set()
         # A rule on the instance may undo a write each time, so each resource gets only so many.
         self._budget = Counter({p: 20 + 4 * len(survey.states[p].all_edits()) for p in self.planned})
         self._record(
             {
                 p: contents.before_apply(
-                    survey, self.goal.stack, survey.states[p], can_elevate=self.can_elevate
+                    survey, self.goal.stack, survey.states[p], account, can_elevate=self.can_elevate
                 )
                 for p in self.planned
             }
@@ -71,6 +75,7 @@ class Run:
         self._conclude()
         self.warnings += self._secret_writes.doubts
         self._record({prefix: self._final_entry(prefix) for prefix in self.planned})
+        self._switching.finish()
         self.finished = set(self.planned) - self.failed.keys() - self.skipped.keys()
 
     def _record(self, wanted: dict[str, ledger.Entry | None]) -> None:
@@ -82,7 +87,11 @@ class Run:
             client, self.goal.stack, self._stored, wanted, self.check, observe
         ).items():
             self._fail(prefix, cause)
-        self.survey.ledger = dict(self._stored)
+        for prefix in wanted:
+            self.survey.ledger.pop(prefix, None)
+            if entry := self._stored.get(prefix):
+                self.survey.ledger[prefix] = entry
+            self.survey.states[prefix].entry = entry
 
     def _converge(self) -> None:
         """Diff and write in turn, until no resource has a step left."""
@@ -98,10 +107,14 @@ class Run:
             steps = self._ready(changed)
             if not fresh and (not steps or any(step.switches_on for _, step in steps)):
                 # A person may have changed an ACL meanwhile, so read again before switching on or finishing.
-                survey.live.refresh(recheck)
+                self._switching.read_again(recheck)
                 steps = self._ready(set(self.planned))
+            if not steps and (revoked := self._switching.revoked_meanwhile()):
+                steps = self._ready(revoked)
             if not steps:
                 return
+            if any(step.switches_on for _, step in steps):
+                self._checkpoint()
             unanswered = self._send(steps, doubted)
             doubted = {step.id for _, step, _ in unanswered}
             stalls = stalls + 1 if len(unanswered) == len(steps) else 0
@@ -114,15 +127,26 @@ class Run:
                 survey.live.refresh({step.table for _, step, _ in unanswered})
             changed, fresh = {prefix for prefix, _ in steps}, all(step.switches_on for _, step in steps)
 
+    def _checkpoint(self) -> None:
+        """Finish the ledger before switching on, so that it has the stamp of each row that this run left off.
+
+        Should the run be killed from here on, a switch that a person has touched since is told from ours.
+        """
+        states = {prefix: self.survey.states[prefix] for prefix in self.planned}
+        built = [
+            p for p, state in states.items() if self._built(p) and not (state.to_delete or state.surplus)
+        ]
+        self._record({prefix: self._final_entry(prefix) for prefix in built})
+
     def _ready(self, changed: set[str]) -> list[tuple[str, Step]]:
         """The next round. Switching on waits until nothing is being built, and deletions until after that."""
         survey, states = self.survey, self.survey.states
-        assess(survey, [states[prefix].resource for prefix in self.planned if prefix in changed])
+        assess(survey, [states[prefix].declared for prefix in self.planned if prefix in changed])
         needed = {states[prefix].resource.address for prefix in changed if self._built(prefix)}
         dependants = [
             p for p in self.planned if p not in changed and not needed.isdisjoint(states[p].resource.needs)
         ]
-        assess(survey, [states[prefix].resource for prefix in dependants])
+        assess(survey, [states[prefix].declared for prefix in dependants])
         self._stop_at_gaps()
         steps: list[tuple[str, Step]] = []
         for prefix in self.planned:
@@ -219,6 +243,7 @@ class Run:
         def take(number: int, reply: Reply) -> None:
             (prefix, step), write = steps[number], writes[number]
             self._secret_writes.touched.add(step.row.id if step.row else "")
+            self._switching.note(step, reply)
             # An insert that was thought lost can land late, and then its repeat is refused as a duplicate.
             if reply.state == "unknown" or (
                 reply.status == 403 and step.action == "create" and step.id in doubted

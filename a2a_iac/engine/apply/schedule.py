@@ -142,7 +142,9 @@ def _gated(
         return
     opens = record is not None and not gate.is_open(record) and gate.is_open(row.values)
     if isinstance(gate, Switch):
-        unfinished = state.edits.keys() - {row.id} or state.surplus or state.undeclared
+        unfinished = (
+            any(edit.table != row.table for edit in state.edits.values()) or state.surplus or state.undeclared
+        )
         if opens and (unfinished or not situation.needs_ready):
             return
     elif _waits_for_guards(survey, state, gate, row, record, opens=opens):

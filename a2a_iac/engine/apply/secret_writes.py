@@ -5,9 +5,10 @@ from uuid import uuid4
 
 from a2a_iac.engine.ids import part_of
 from a2a_iac.engine.ledger import entry as ledger
-from a2a_iac.engine.plan.secret_changes import AGAIN, ROTATED, Secrets, destination, digest
+from a2a_iac.engine.plan.replaced_secrets import ciphertexts, witness
+from a2a_iac.engine.plan.secret_changes import MAYBE_SAME, ROTATED, Secrets, destination, digest
 from a2a_iac.engine.plan.sharing import users
-from a2a_iac.engine.rows import Row
+from a2a_iac.engine.rows import Row, SecretColumn
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.findings import Finding, warning
 from a2a_iac.servicenow.calls import Record
@@ -37,7 +38,7 @@ class SecretWrites:
         reason, column = self.due[row.id], row.secret.column
         moved = echo.get("sys_mod_count", "?") != self.survey.bound[row.id].get("sys_mod_count")
         # Storing the same value again may change nothing, which looks just like a dropped write.
-        maybe_same = reason == AGAIN and echo.get(column) != ""
+        maybe_same = reason in MAYBE_SAME and echo.get(column) != ""
         if not echo.get("sys_id") or not (moved or maybe_same):
             return f"the instance accepted the write but did not store {row.table}.{column}."
         if reason == _THROWAWAY:
@@ -63,16 +64,30 @@ class SecretWrites:
             for _, user in users(self.survey, state, row)
         )
 
+    def _ciphertext(self, row: Row, secret: SecretColumn, sys_id: str) -> str | None:
+        if not secret.admits:
+            return None
+        return ciphertexts(self.survey.live.client, row.table, secret.column, [sys_id]).get(sys_id)
+
     def marks(self, state: State, entry: ledger.Entry) -> dict[str, dict[str, str]]:
         marks = dict(entry.marks)
         for row in state.resource.rows:
             part, held = part_of(row.id), self.survey.bound.get(row.id)
             if not (row.secret and held) or row.secret.ref.keep or row.id in self.due:
                 continue
+            if row.id in self.survey.held_secrets:
+                # With no stamp the hold lasts, whoever writes the row next, until the declared value changes.
+                value = self.secrets.value(row.secret)
+                marks.setdefault(
+                    part, {"stamp": ""} | ({"fingerprint": ledger.fingerprint(value)} if value else {})
+                )
+                continue
             if row.id in self.sent:
                 marks[part] = {"fingerprint": ledger.fingerprint(self.secrets.value(row.secret) or "")}
                 marks[part]["source"] = digest(str(row.secret.ref))
                 marks[part] |= {"scheme": row.secret.scheme} if row.secret.scheme else {}
+                marks[part] |= witness(self._ciphertext(row, row.secret, held["sys_id"]))
+                self.sent.discard(row.id)
                 marks[part] |= {"user": row.secret.user} if row.secret.user else {}
             if row.id in self.touched:
                 marks[part] = marks[part] | {"stamp": ledger.stamp(held)}

@@ -4,11 +4,15 @@ from dataclasses import replace
 
 from a2a_iac.engine.ids import part_of
 from a2a_iac.engine.ledger.entry import Entry
+from a2a_iac.engine.plan.gates import closings
+from a2a_iac.engine.plan.holds import DECLARED, declared_off, stamps
 from a2a_iac.engine.plan.secret_changes import destination_mark
 from a2a_iac.engine.plan.sharing import has_shared_guards
 from a2a_iac.engine.plan.templates import left_templates, template_digest
 from a2a_iac.engine.rows import Generated, Own
 from a2a_iac.engine.state import State, Survey
+
+_A_CLONE = "(a clone)"
 
 
 def as_it_stands(survey: Survey, stack: str, state: State) -> Entry | None:
@@ -27,11 +31,31 @@ def as_it_stands(survey: Survey, stack: str, state: State) -> Entry | None:
         adopted=foreign_id and (entry.adopted or (bool(resource.adopt) and entry.pending != "create")),
         ids=_ids(survey, state),
         undo=_undo(survey, state),
+        off=_off(survey, state),
         templates={
             part_of(row.id): template_digest(survey, state, row) for row, _ in left_templates(survey, state)
         },
         chosen=_chosen(state),
         marks={part: mark for part, mark in entry.marks.items() if part in secret_parts},
+    )
+
+
+def _off(survey: Survey, state: State) -> dict[str, str]:
+    if declared_off(state.declared):
+        return DECLARED
+    if not state.holds and (stamp := stamps(survey, state)):
+        return {"stamp": stamp}
+    # An old stamp matches nothing any more, and keeping it saves a write.
+    old = state.entry.off if state.entry else {}
+    return old if state.resource.absent else {name: old[name] for name in old.keys() & {"stamp"}}
+
+
+def _will_switch_off(survey: Survey, state: State) -> bool:
+    if state.resource.absent:
+        return bool(state.all_edits())
+    rows = [row for row in state.resource.rows if row.switch and row.values.get(row.switch) == "true"]
+    return any(row.id not in survey.bound for row in rows) or any(
+        row.switch for row, _ in closings(survey, state)
     )
 
 
@@ -77,23 +101,29 @@ def _undo(survey: Survey, state: State) -> dict[str, dict[str, dict[str, str]]]:
             undo.setdefault(row.table, {})[survey.bound[row.id]["sys_id"]] = dict(row.undo)
     if state.entry:
         for table, records in state.entry.undo.items():
-            for sys_id in records.keys() & state.edits.keys():
+            if not any(edit.table == table and key not in survey.rows for key, edit in state.edits.items()):
+                continue
+            for sys_id in records:
                 undo.setdefault(table, {})[sys_id] = records[sys_id]
     return undo
 
 
-def before_apply(survey: Survey, stack: str, state: State, *, can_elevate: bool) -> Entry | None:
+def before_apply(
+    survey: Survey, stack: str, state: State, account: str, *, can_elevate: bool
+) -> Entry | None:
     """The entry to write before the resource's first row."""
     entry, root = as_it_stands(survey, stack, state), state.resource.root
     if entry is None:
         return state.entry if state.edits else None
+    if _will_switch_off(survey, state) and entry.off != DECLARED:
+        entry = replace(entry, off=entry.off | {"by": account})
     created = [
         row_id
         for row_id, edit in state.edits.items()
         if edit.action == "create" and (can_elevate or not survey.live.tables[edit.table].elevated)
     ]
     if root and root.id in created:
-        return replace(entry, pending="create")
+        return replace(entry, pending="create", born="")
     if created and entry.pending != "create":
         return replace(entry, pending="update")
     return entry if state.all_edits() else after_apply(survey, stack, state)
@@ -111,6 +141,8 @@ def after_apply(survey: Survey, stack: str, state: State) -> Entry | None:
         if has_shared_guards(state, row) and row.id in survey.bound
     }
     entry = replace(entry, pending="import" if awaited else "", marks=entry.marks | destinations)
-    if root and root.id in survey.bound and (entry != state.entry or not entry.born):
-        return replace(entry, instance=survey.instance, born=survey.bound[root.id].get("sys_created_on", ""))
-    return entry
+    if not (root and root.id in survey.bound):
+        return entry
+    # While it has the source's secret, the entry has to go on showing the clone.
+    instance = _A_CLONE if state.foreign_secret else survey.instance
+    return replace(entry, instance=instance, born=survey.bound[root.id].get("sys_created_on", ""))

@@ -14,7 +14,7 @@ from a2a_iac.servicenow.client import PREFERENCES
 from a2a_iac.servicenow.queries import Answer, Query
 from a2a_iac.servicenow.writing import Write
 
-FORMAT = 1
+FORMAT = 2
 NAME = "a2a-iac."
 _FIELDS = ("name", "value", "sys_created_on")
 
@@ -41,6 +41,8 @@ class Entry:
     """By part: the columns that optional keys have set, and that are reset when those keys go."""
     templates: dict[str, str] = field(default_factory=dict)
     """By part: the digest of a script template that the instance has not let a2a-iac empty."""
+    off: dict[str, str] = field(default_factory=dict)
+    """If a2a-iac left it off: `declared` by the manifests, or the rows' `stamp`, or `by` which account."""
     since: str = field(default="", compare=False)
 
     @property
@@ -58,6 +60,10 @@ class Entry:
 
 def own_query(stack: str) -> Query:
     return Query(PREFERENCES, "sys_id", (stack_prefix(stack),), _FIELDS, prefix=True)
+
+
+def entry_query(prefix: str) -> Query:
+    return Query(PREFERENCES, "sys_id", (ledger_id(prefix),), _FIELDS)
 
 
 def every_query() -> Query:

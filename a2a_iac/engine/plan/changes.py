@@ -7,6 +7,8 @@ from typing import Literal
 from a2a_iac.engine.ledger.contents import after_apply
 from a2a_iac.engine.plan.deletions import lost_root
 from a2a_iac.engine.plan.gates import closings
+from a2a_iac.engine.plan.holds import lifted_by_manifests
+from a2a_iac.engine.plan.secret_changes import MAYBE_SAME
 from a2a_iac.engine.plan.shared_rows import is_contested
 from a2a_iac.engine.state import Edit, State, Survey
 
@@ -44,7 +46,8 @@ def _same(edit: Edit, reviewed: Edit | None) -> bool:
     return (
         reviewed is not None
         and reviewed.before.items() <= edit.before.items()
-        and (edit.after, edit.secret, edit.source) == (reviewed.after, reviewed.secret, reviewed.source)
+        and (edit.after, edit.source) == (reviewed.after, reviewed.source)
+        and (edit.secret == reviewed.secret or {edit.secret, reviewed.secret} <= MAYBE_SAME)
     )
 
 
@@ -79,6 +82,8 @@ def _notes(survey: Survey, stack: str, state: State) -> Iterator[str]:
         f"{row.table}/{record['sys_id']} is not declared, and is in effect"
         for row, record in state.undeclared
     ]
+    if resource.prefix in survey.disabled and lifted_by_manifests(state):
+        notes.append("hold lifted, since the manifests now switch it on")
     if old and resource.release:
         notes.append("released: its records stay")
     elif not resource.absent and new:

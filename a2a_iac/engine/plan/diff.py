@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from a2a_iac.engine.plan.deletions import find_unwanted
+from a2a_iac.engine.plan.holds import apply_holds
 from a2a_iac.engine.plan.sharing import is_shared
 from a2a_iac.engine.read.binding import bind
 from a2a_iac.engine.rows import Borrowed, Goal, Resource, Row, Value
@@ -52,10 +53,12 @@ def assess(survey: Survey, resources: Iterable[Resource]) -> None:
 
 
 def _state_of(survey: Survey, resource: Resource) -> State:
-    state = State(resource, survey.ledger.get(resource.prefix))
+    state = State(resource, resource, survey.ledger.get(resource.prefix))
     bind(survey, state)
     if resource.release:
-        return State(resource, state.entry)
+        return State(resource, resource, state.entry)
+    apply_holds(survey, state)
+    resource = state.resource
     find_unwanted(survey, state)
     for row in resource.rows:
         if row.written and (edit := _compare(survey, state, row)):
@@ -112,7 +115,11 @@ def _hand_back(survey: Survey, state: State) -> None:
     in_use = {survey.bound[row.id]["sys_id"] for row in state.resource.rows if row.id in survey.bound}
     for table, records in state.entry.undo.items():
         for sys_id, values in records.items():
-            if sys_id not in in_use and (record := survey.live.get(table, sys_id)):
-                edit = differences(survey, Row(table, sys_id, Borrowed(())), values, record)
-                if edit.after:
-                    state.edits[sys_id] = edit
+            if sys_id in in_use or not (record := survey.live.get(table, sys_id)):
+                continue
+            # A copy of the row under the same parent would keep in effect what is being undone.
+            parent = survey.live.tables[table].parent.column
+            for each in survey.live.find(table, parent, record.get(parent)) or [record]:
+                edit = differences(survey, Row(table, each["sys_id"], Borrowed(())), values, each)
+                if edit.after and edit.id not in in_use:
+                    state.edits[edit.id] = edit

@@ -8,7 +8,7 @@ from a2a_iac.engine.plan.copies import left_on_old_url
 from a2a_iac.engine.plan.deletions import lost_root
 from a2a_iac.engine.plan.ownership import conflicts
 from a2a_iac.engine.plan.references import still_used
-from a2a_iac.engine.plan.secret_changes import destination_moved, is_edited
+from a2a_iac.engine.plan.secret_changes import destination_moved
 from a2a_iac.engine.plan.sharing import users
 from a2a_iac.engine.read.lookups import with_suggestions
 from a2a_iac.engine.rows import Goal, Ref, Row
@@ -72,25 +72,22 @@ def _own_problems(survey: Survey, state: State) -> Iterator[Finding]:
             "or keep its records with `release: true`."
         )
         yield error("protected", "it is protected, and this plan would delete its records.", hint, address)
+    elif entry and entry.protect and any(survey.live.tables[table].secrets for table, _ in state.to_delete):
+        hint = "Apply `protect: false` first: the secret cannot be read back once it is gone."
+        yield error("protected", "it is protected, and this plan would delete its credential.", hint, address)
     for row in resource.managed_rows:
         if row.secret and row.secret.ref.keep:
-            yield from _kept_secret(survey, state, row, row.secret.label)
+            yield from _kept_secret(state, row, row.secret.label)
         if edit := state.edits.get(row.id):
             yield from _unsafe_edit(survey, state, row, edit)
 
 
-def _kept_secret(survey: Survey, state: State, row: Row, label: str) -> Iterator[Finding]:
+def _kept_secret(state: State, row: Row, label: str) -> Iterator[Finding]:
     """`{keep: true}` is only as good as what the instance holds."""
     address, edit = state.resource.address, state.edits.get(row.id)
     hint = "Give the secret as {env: NAME} or {file: PATH}."
     if edit and edit.action == "create":
         yield error("secret", f"`{label}` is to be kept, but this instance has none.", hint, address)
-    elif state.cloned and is_edited(survey, state, row):
-        message = f"its records came from a clone, so keeping `{label}` would use the source's here."
-        yield error("secret", message, hint, address)
-    elif state.cloned:
-        message = f"its records came from a clone, so `{label}` is the source's."
-        yield warning("shared-with-source", message, hint, address)
 
 
 def _unsafe_edit(survey: Survey, state: State, row: Row, edit: Edit) -> Iterator[Finding]:

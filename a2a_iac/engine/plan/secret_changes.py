@@ -4,15 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from hashlib import sha256
 
-from a2a_iac.engine.ids import part_of
+from a2a_iac.engine.ids import RESOURCE_DIGITS, part_of
 from a2a_iac.engine.ledger.entry import matches, stamp
-from a2a_iac.engine.plan import sharing
+from a2a_iac.engine.plan import replaced_secrets, sharing
+from a2a_iac.engine.plan.holds import last_written
 from a2a_iac.engine.rows import Row, SecretColumn
-from a2a_iac.engine.state import State, Survey
+from a2a_iac.engine.state import Hold, State, Survey
 from a2a_iac.findings import Finding, warning
 from a2a_iac.secrets import SecretRef, basic_pair
+from a2a_iac.servicenow.calls import Record
 
 FIRST, AGAIN, ROTATED = "set", "sent again", "rotated"
+ROTATED_UNSURE = "rotated; what the instance holds now is not known"
+MAYBE_SAME = {AGAIN, ROTATED_UNSURE}
+"""The reasons for which the instance may have that very value already."""
 
 
 def _own_users(state: State, row: Row) -> list[Row]:
@@ -95,20 +100,45 @@ class Secrets:
             return ""
         if (record := survey.bound.get(row.id)) is None:
             return FIRST
-        mark = _mark(state, row)
-        # A ledger that came with a clone vouches for the source's secret, which must not meet our endpoint.
-        if not mark or mark["stamp"] != stamp(record) or (state.cloned and is_edited(survey, state, row)):
-            return AGAIN
-        if destination_moved(survey, state, row):
-            return AGAIN
-        # Another source may hold another secret, and that must be assumed when it cannot be read.
-        if mark.get("source") != digest(str(row.secret.ref)) and _redirected(survey, state, row):
-            return AGAIN
-        value = self.value(row.secret)
+        mark, value = _mark(state, row) or {}, self.value(row.secret)
         reworded = (mark.get("scheme", ""), mark.get("user", "")) != (row.secret.scheme, row.secret.user)
-        if reworded or (value and not matches(value, mark["fingerprint"])):
-            return ROTATED
+        rotated = "fingerprint" in mark and (
+            reworded or bool(value and not matches(value, mark["fingerprint"]))
+        )
+        edited = mark.get("stamp") != stamp(record)
+        if edited and row.secret.admits and not (rotated or state.cloned or "lifted" in mark):
+            return _unless_replaced(survey, row, row.secret, record, mark)
+        # A ledger that came with a clone vouches for the source's secret, which must not meet our endpoint.
+        doubtful = (
+            edited
+            or destination_moved(survey, state, row)
+            or (state.cloned and (not value or is_edited(survey, state, row)))
+        )
+        # Another source may hold another secret, and that must be assumed when it cannot be read.
+        if doubtful or (
+            mark.get("source") != digest(str(row.secret.ref)) and _redirected(survey, state, row)
+        ):
+            return ROTATED_UNSURE if rotated else AGAIN
+        return ROTATED if rotated else ""
+
+
+def _unless_replaced(
+    survey: Survey, row: Row, secret: SecretColumn, record: Record, mark: dict[str, str]
+) -> str:
+    """For a secret that admits callers, whose row was written since a2a-iac last did."""
+    if not mark:
+        # With no mark, all that shows a person's hand on a row that we made is its last writer.
+        if record["sys_id"] != row.id or record.get("sys_updated_by") == record.get("sys_created_by"):
+            return AGAIN
+    elif (disabled := survey.disabled.get(row.id[:RESOURCE_DIGITS])) and disabled.stamp == stamp(record):
         return ""
+    else:
+        held = replaced_secrets.ciphertexts(survey.live.client, row.table, secret.column, [record["sys_id"]])
+        if replaced_secrets.unchanged(mark, held.get(record["sys_id"])):
+            return ""
+    cause = f"`{secret.label}` may have been replaced by hand{last_written(record)}, so it is not sent again"
+    survey.held_secrets[row.id] = Hold(cause, f"Put the new one in {secret.ref}")
+    return ""
 
 
 def missing_secrets(survey: Survey, secrets: Secrets) -> list[Finding]:

@@ -13,14 +13,16 @@ from a2a_iac.engine.tables import Switch
 class Wait:
     address: str
     message: str
+    code: str = ""
+    """The finding that goes with it, if one does. To ignore that is to accept the wait."""
 
 
 def waits(survey: Survey, *, can_elevate: bool) -> list[Wait]:
-    return [
-        Wait(state.resource.address, message)
-        for state in survey.states.values()
-        for message in _steps(survey, state, can_elevate)
-    ]
+    found = []
+    for state in survey.states.values():
+        found += [Wait(state.resource.address, message) for message in _steps(survey, state, can_elevate)]
+        found += _holds(survey, state)
+    return found
 
 
 def _steps(survey: Survey, state: State, can_elevate: bool) -> Iterator[str]:
@@ -47,6 +49,14 @@ def _steps(survey: Survey, state: State, can_elevate: bool) -> Iterator[str]:
         if (row.table, record["sys_id"]) not in state.to_delete:
             place = f"{row.table}/{record['sys_id']}"
             yield f"deactivate {place}: it is not declared, and it is in effect beside ours."
+
+
+def _holds(survey: Survey, state: State) -> Iterator[Wait]:
+    address = state.resource.address
+    secrets = [survey.held_secrets[row.id] for row in state.resource.rows if row.id in survey.held_secrets]
+    for hold in (*state.holds, *secrets):
+        cure = f"{hold.cure}, or lift" if hold.cure else "Lift"
+        yield Wait(address, f"held: {hold.cause}. {cure} the hold with `a2a-iac enable {address}`.", "held")
 
 
 def _stays_on(survey: Survey, state: State) -> bool:

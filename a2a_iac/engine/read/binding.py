@@ -45,8 +45,9 @@ def _bind_row(survey: Survey, state: State, row: Row) -> bool:
     if not record:
         return False
     survey.bound[row.id] = record
-    if entry and entry.born and row is state.resource.root:
-        state.cloned = entry.instance != survey.instance or entry.born != record.get("sys_created_on")
+    repointed = entry is not None and borrowed and record["sys_id"] not in entry.claims()
+    if entry and entry.born and row is state.resource.root and not repointed:
+        state.cloned = survey.is_elsewhere(entry) or entry.born != record.get("sys_created_on")
     if state.shared and any(_found_through(row, other) for other in state.shared):
         state.shared.add(row.id)
     if not borrowed and row.id not in state.shared:

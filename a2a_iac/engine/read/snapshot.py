@@ -75,7 +75,8 @@ class Snapshot:
         return record
 
     def _listed_by_prefix(self, table: str, sys_id: str) -> bool:
-        return sys_id.startswith(self.prefix) and not (self.tables[table].foreign or table in self.unlisted)
+        ours = bool(self.prefix) and sys_id.startswith(self.prefix)
+        return ours and not (self.tables[table].foreign or table in self.unlisted)
 
     def held(self, table: str, sys_id: str) -> Record:
         """A record that a diff has already met; empty for one that is yet to be inserted."""

@@ -13,6 +13,7 @@ from a2a_iac.kinds.agent.rows import rows
 from a2a_iac.kinds.agent.script import accepted_templates
 from a2a_iac.kinds.agent.spec import Agent
 from a2a_iac.kinds.agent.starter import starter
+from a2a_iac.kinds.agent.switches import named, switches
 from a2a_iac.kinds.agent.verify import jobs
 from a2a_iac.kinds.agent.write_test import questions
 from a2a_iac.kinds.alias.spec import Alias
@@ -96,6 +97,8 @@ AGENT = Kind(
     export=tidied,
     doctor=lambda live: stock_checks(live, [t.SEND_SUBFLOW, t.EXECUTOR, t.ACL_KIND, AUTHENTICATED]),
     essential=True,
+    switches=switches,
+    named=named,
     discover=discover,
     verify=jobs,
     try_credentials=attempts,

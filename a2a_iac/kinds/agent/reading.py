@@ -9,7 +9,7 @@ from a2a_iac.kinds.channel import rows as channel
 from a2a_iac.kinds.provider.rows import read_subflow
 from a2a_iac.kinds.provider.spec import Provider
 from a2a_iac.kinds.provider.tables import DISCOVERY, PROVIDER
-from a2a_iac.kit.access import Access
+from a2a_iac.kit.access import OUTSIDE, Access, Grant
 from a2a_iac.kit.reading import Reading, View
 from a2a_iac.servicenow.calls import Record
 
@@ -76,8 +76,11 @@ def _gaps(entry: Agent, admitted: Audience) -> tuple[str, ...]:
 
 def admits(live: Snapshot, record: Record) -> Access:
     admitted = audience(live, record, t.ACL_KIND)
+    grants = admitted.grants
+    if any(config.get("public") == "true" for config in live.find(t.CONFIG, "agent", record["sys_id"])):
+        grants += (Grant(OUTSIDE, news="it becomes callable from outside the instance"),)
     # Without its link to a configuration, an agent that is switched on still cannot be called.
-    return Access(admitted.text, admitted.grants, is_active(live, record) and bool(record.get(t.LINK)))
+    return Access(admitted.text, grants, is_active(live, record) and bool(record.get(t.LINK)))
 
 
 def link_to(instance_url: str, sys_id: str) -> str:

@@ -28,14 +28,7 @@ def rows(build: Build[Agent]) -> list[Row]:
     channels = [context.at(Channel, key).entry for key in agent.channels]
     return [
         _agent_row(build, name, internal_name.guess, channels),
-        build.row(
-            "config",
-            t.CONFIG,
-            Generated(("agent",)),
-            initial={"agent": Ref(root)},
-            guards=(root, access[0].id),
-            later=Later(tentative={"current_version": Ref(build.id("version"))}),
-        ),
+        *_config_rows(build, guards=(root, access[0].id)),
         build.row(
             "version",
             t.VERSION,
@@ -99,6 +92,35 @@ def _agent_row(build: Build[Agent], name: str, internal_name: str, channels: lis
         later=Later(after={t.LINK: build.id("config")}, template=script.template(build.entry)),
         limits={} if build.entry.description else limits_of(build.dictionary, t.AGENT, "description"),
     )
+
+
+def _config_rows(build: Build[Agent], guards: tuple[str, ...]) -> list[Row]:
+    """The agent's switch. With domain separation there is a row for each domain, and any of them opens it."""
+    first = build.row(
+        "config",
+        t.CONFIG,
+        Generated(("agent",)),
+        {"public": "false"},
+        {"agent": Ref(build.id("agent"))},
+        guards=guards,
+        later=Later(tentative={"current_version": Ref(build.id("version"))}),
+        switch="active",
+    )
+    # A further row has no label, so that a plan shows its changes by column.
+    return [first] + [
+        build.row(
+            f"config:{sys_id}",
+            t.CONFIG,
+            Generated(("sys_id",)),
+            first.values,
+            {"sys_id": sys_id},
+            optional=True,
+            guards=guards,
+            switch="active",
+        )
+        for record in build.snapshot.find(t.CONFIG, "agent", build.live("agent").get("sys_id"))
+        if (sys_id := record["sys_id"]) != build.live("config").get("sys_id")
+    ]
 
 
 def _configuration_rows(build: Build[Agent], name: str, card_name: str) -> list[Row]:

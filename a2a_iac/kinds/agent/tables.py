@@ -3,7 +3,7 @@ import re
 from collections.abc import Iterator
 
 from a2a_iac.cards.compare import canonical
-from a2a_iac.engine.tables import PLAIN, WEAK, Field, Parent, Switch, Table, plain, to
+from a2a_iac.engine.tables import PLAIN, STAMP, WEAK, Field, Parent, Switch, Table, plain, to
 from a2a_iac.kinds.acl import tables as acl
 from a2a_iac.kinds.channel import tables as channel
 from a2a_iac.kinds.provider.tables import DISCOVERY, FLOW, PROVIDER, PROVIDER_TABLE
@@ -66,7 +66,7 @@ AGENT_TABLE = Table(
 )
 CONFIG_TABLE = Table(
     CONFIG,
-    plain("active", "public") | {"agent": to(AGENT), "current_version": WEAK},
+    plain("active", "public") | STAMP | {"agent": to(AGENT), "current_version": WEAK},
     Parent("agent", generates=True, cascades=True),
     Switch(),
 )

@@ -6,6 +6,7 @@ from a2a_iac.kinds import credentials
 from a2a_iac.kinds.alias import tables as t
 from a2a_iac.kinds.alias.rows import auth_in_brief, read, rows
 from a2a_iac.kinds.alias.spec import Alias
+from a2a_iac.kit.access import Switch
 from a2a_iac.kit.export import Export
 from a2a_iac.kit.kind import Kind, Manifests, Remark, mistake, nobody, nothing
 from a2a_iac.kit.reading import Reading
@@ -34,6 +35,12 @@ def _headline(reading: Reading[Alias]) -> list[str]:
 def _find_all(live: Snapshot) -> list[Record]:
     """Every HTTP alias: nothing marks one as meant for A2A."""
     return live.find(t.ALIAS, "connection_type", t.CONNECTION)
+
+
+def _switches(live: Snapshot, record: Record) -> list[Switch]:
+    """Only the active connections: which credential belongs on one that is off, only an apply knows."""
+    connections = live.find(t.CONNECTION, "connection_alias", record["sys_id"])
+    return [Switch(t.CONNECTION, each) for each in connections if each.get("active") == "true"]
 
 
 def _export(export: Export, address: str, alias: Alias) -> Alias:
@@ -73,4 +80,5 @@ ALIAS = Kind(
     export=_export,
     doctor=nothing,
     essential=True,
+    switches=_switches,
 )

@@ -3,7 +3,17 @@ from collections.abc import Iterator
 from a2a_iac.findings import Finding, error, warning
 from a2a_iac.kinds.agent.reading import link_to
 from a2a_iac.kinds.agent.tables import AGENT, AGENT_TABLE, CONFIG, CONFIG_TABLE
-from a2a_iac.kinds.exposed_agent.rows import admits, card_url, execution_url, find_all, read, rows
+from a2a_iac.kinds.exposed_agent.rows import (
+    admits,
+    agent_name,
+    card_url,
+    execution_url,
+    find_all,
+    named,
+    read,
+    rows,
+    switches,
+)
 from a2a_iac.kinds.exposed_agent.spec import ExposedAgent
 from a2a_iac.kinds.settings.rows import export_too, needs
 from a2a_iac.kinds.settings.spec import INBOUND, MODE, OUTBOUND
@@ -63,6 +73,10 @@ EXPOSED_AGENT = Kind(
     check_instance=_check_instance,
     export=_export,
     doctor=nothing,
+    borrows=True,
+    switches=switches,
+    named=named,
+    name_of=agent_name,
     on_delete="hidden again; the agent itself stays",
     status=_status,
 )

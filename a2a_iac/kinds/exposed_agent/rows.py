@@ -1,10 +1,11 @@
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.rows import Borrowed, Lookup, Ref, Row
+from a2a_iac.kinds.agent.switches import agents_named
 from a2a_iac.kinds.agent.tables import AGENT, CONFIG
 from a2a_iac.kinds.exposed_agent.spec import ExposedAgent
 from a2a_iac.kinds.settings.rows import CURRENT
 from a2a_iac.kinds.settings.spec import INBOUND, OUTBOUND
-from a2a_iac.kit.access import OUTSIDE, Access, Grant
+from a2a_iac.kit.access import OUTSIDE, Access, Grant, Switch
 from a2a_iac.kit.build import Build, flag
 from a2a_iac.kit.reading import Reading, View
 from a2a_iac.servicenow.calls import Record
@@ -33,6 +34,7 @@ def rows(build: Build[ExposedAgent]) -> list[Row]:
             {"public": "true"},
             {"agent": Ref(build.id("agent"))},
             {"public": "exposed"},
+            switch="public",
         ),
         CURRENT[OUTBOUND],
         CURRENT[INBOUND],
@@ -57,4 +59,23 @@ def admits(live: Snapshot, record: Record) -> Access:
     if record.get("public") != "true":
         return Access("not exposed")
     news = f'"{_agent(live, record).get("name")}" becomes callable from outside the instance'
-    return Access("exposed", (Grant(OUTSIDE, news=news),))
+    return Access("exposed", (Grant(OUTSIDE, news=news),), record.get("active") == "true")
+
+
+def agent_name(live: Snapshot, record: Record) -> str:
+    return _agent(live, record).get("name", "")
+
+
+def named(live: Snapshot, text: str) -> list[Record]:
+    internal = [agent for agent in agents_named(live, text) if agent.get("agent_type") != "external"]
+    return list(filter(None, [live.first(CONFIG, "agent", agent["sys_id"]) for agent in internal]))
+
+
+def switches(live: Snapshot, record: Record) -> list[Switch]:
+    """A further row for the agent counts only while it exposes it too."""
+    others = [
+        each for each in live.find(CONFIG, "agent", record["agent"]) if each["sys_id"] != record["sys_id"]
+    ]
+    return [
+        Switch(CONFIG, each, "public") for each in (record, *(r for r in others if r.get("public") == "true"))
+    ]

@@ -7,16 +7,21 @@ from a2a_iac.kinds.inbound_client import tables as t
 from a2a_iac.kinds.inbound_client.reading import admits, find_all, read, table_of
 from a2a_iac.kinds.inbound_client.rows import ROLES, rows, user_row
 from a2a_iac.kinds.inbound_client.spec import InboundClient, InboundKey
+from a2a_iac.kinds.inbound_client.switches import named, switches
 from a2a_iac.kinds.inbound_client.verify import jobs
 from a2a_iac.kinds.settings.rows import current, expected, export_too
 from a2a_iac.kinds.settings.spec import INBOUND, MODE, OUTBOUND, declared
 from a2a_iac.kit.build import Build
 from a2a_iac.kit.doctor import stock_checks
 from a2a_iac.kit.export import Export
-from a2a_iac.kit.kind import Kind, Manifests, Remark
+from a2a_iac.kit.kind import Kind, Manifests, Remark, mistake
 
 
 def _check(client: InboundClient, manifests: Manifests) -> Iterator[Remark]:
+    if isinstance(client.auth, InboundKey) and not client.only_a2a:
+        yield mistake(
+            "a key is always limited to A2A.", "Remove `only_a2a`, or use `type: oauth`.", "only_a2a"
+        )
     if client.callback is None and declared(manifests.entries, MODE) == "async":
         message = "`communication_mode` is async, so this client needs a callback."
         yield Remark(error("async-no-callback", message, ADD_CALLBACK))
@@ -25,6 +30,15 @@ def _check(client: InboundClient, manifests: Manifests) -> Iterator[Remark]:
 def _check_instance(build: Build[InboundClient]) -> Iterator[Finding]:
     client = build.entry
     yield from _check_user(build)
+    if (
+        client.only_a2a
+        and not isinstance(client.auth, InboundKey)
+        and build.dictionary.lacks(t.ENTITY, t.RESTRICTION)
+    ):
+        message = (
+            f"this release has no {t.ENTITY}.{t.RESTRICTION}, so the client could call any API as its user."
+        )
+        yield error("schema", message, "Use `type: api_key`, or accept that with `only_a2a: false`.")
     if not client.callback and expected(build, MODE) == "async":
         message = "the instance's A2A channel is asynchronous, so it refuses a caller with no callback."
         yield warning(
@@ -78,5 +92,7 @@ INBOUND_CLIENT = Kind(
     check_instance=_check_instance,
     export=_export,
     doctor=lambda live: stock_checks(live, [t.A2A_SCOPE, t.A2A_POLICY], "warning"),
+    switches=switches,
+    named=named,
     verify=jobs,
 )

@@ -2,7 +2,7 @@ from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.kinds.inbound_client import tables as t
 from a2a_iac.kinds.inbound_client.spec import InboundClient, InboundKey, InboundOAuth
 from a2a_iac.kit.access import OUTSIDE, Access, Grant
-from a2a_iac.kit.build import flag, name_of
+from a2a_iac.kit.build import name_of
 from a2a_iac.kit.reading import Reading, View
 from a2a_iac.kit.spec import KEEP
 from a2a_iac.servicenow.calls import Record
@@ -50,9 +50,15 @@ def read(view: View, record: Record) -> Reading[InboundClient]:
     else:
         records, auth = {"key": record}, InboundKey.model_construct(type="api_key")
     entry = view.read(
-        InboundClient, records, name=record.get("name"), user=_user_name(view.live, record), auth=auth
+        InboundClient,
+        records,
+        name=record.get("name"),
+        user=_user_name(view.live, record),
+        auth=auth,
+        active=record.get("active") == "true",
+        only_a2a=not _unrestricted(record),
     )
-    return Reading(entry, records, {"active": flag(record.get("active") == "true")}, gaps=_gaps(record))
+    return Reading(entry, records, {}, gaps=_gaps(record))
 
 
 def _gaps(record: Record) -> tuple[str, ...]:
@@ -84,7 +90,16 @@ def admits(live: Snapshot, record: Record) -> Access:
     grants = tuple(
         Grant((*OUTSIDE, name, str(value)), news=news) for name, value in in_place.items() if value
     )
+    grants += (Grant((*OUTSIDE, "until"), record.get("expires", ""), news),)
+    if _unrestricted(record):
+        grants += (Grant((*OUTSIDE, "any API"), news=f"it may call any API with the roles of {user}"),)
+    if record.get("public_client") == "true":
+        grants += (Grant((*OUTSIDE, "no secret"), news="it becomes a public client, which needs no secret"),)
     return Access(f"an outside caller as {user}", grants, record.get("active") == "true")
+
+
+def _unrestricted(record: Record) -> bool:
+    return record.get(t.RESTRICTION, "restricted") != "restricted"
 
 
 def _accepts_callers(profile: Record) -> bool:

@@ -5,7 +5,7 @@ from pydantic import BeforeValidator, Field
 from a2a_iac.kinds.settings.spec import GRANT, setting
 from a2a_iac.kit.markers import Column, Link, Unique
 from a2a_iac.kit.spec import Entry, Environments, Model, Secret
-from a2a_iac.kit.values import Name, typed
+from a2a_iac.kit.values import Flag, Name, typed
 
 
 class InboundOAuth(Model):
@@ -40,6 +40,8 @@ class InboundClient(Entry):
     callback: Annotated[Name | None, Link("callback", inline=True)] = Field(
         None, description="Needed when `communication_mode` is async: a key, or an entry written inline."
     )
+    active: Flag = Field(True, description="Whether it can sign in.")
+    only_a2a: Flag = Field(True, description="Whether an OAuth client is refused by every API but A2A.")
     environments: Environments = None
 
     def implied(self) -> dict[str, Entry]:

@@ -1,5 +1,5 @@
 from a2a_iac.engine.rows import Lookup, Row
-from a2a_iac.engine.tables import SECRET, WEAK, Parent, Table, plain, to
+from a2a_iac.engine.tables import SECRET, STAMP, WEAK, Parent, Table, plain, to
 from a2a_iac.kinds.acl.tables import ROLE_TABLE
 from a2a_iac.kinds.credentials.oauth_tables import ENTITY as ENTITY
 from a2a_iac.kinds.credentials.oauth_tables import ENTITY_TABLE
@@ -18,6 +18,7 @@ KEY_PROFILE = "http_key_auth"
 KEY_PARAMETER = "sys_token_auth_parameter"
 _PROFILE = "inbound_auth_profile"
 
+RESTRICTION = "scope_restriction_status"
 KEY_HEADER = "x-sn-apikey"
 A2A_SCOPE = lookup(AUTH_SCOPE, "auth scope", "a2aauthscope")
 A2A_POLICY = lookup(POLICY, "access policy", "AI Agent A2A API Access Policy")
@@ -34,12 +35,22 @@ HEADER_PARAMETER = Row(
 
 _TABLES = (
     ENTITY_TABLE,
-    Table(ENTITY, {"user": to(USER), "inbound_grant_type": WEAK}),
+    Table(
+        ENTITY,
+        {"user": to(USER), "inbound_grant_type": WEAK, RESTRICTION: WEAK, "public_client": WEAK}
+        | STAMP
+        | plain("sys_created_by"),
+    ),
     Table(SCOPE_MAPPING, {ENTITY: to(ENTITY), "auth_scope": to(AUTH_SCOPE)}, Parent(ENTITY)),
     Table(
-        TOKEN_PROFILE, plain("name", "active", "type") | {ENTITY: to(ENTITY)}, Parent(ENTITY), base=_PROFILE
+        TOKEN_PROFILE,
+        plain("name", "active", "type") | STAMP | {ENTITY: to(ENTITY)},
+        Parent(ENTITY),
+        base=_PROFILE,
     ),
-    Table(KEY_PROFILE, plain("name", "active") | {"auth_parameter": to(KEY_PARAMETER)}, base=_PROFILE),
+    Table(
+        KEY_PROFILE, plain("name", "active") | STAMP | {"auth_parameter": to(KEY_PARAMETER)}, base=_PROFILE
+    ),
     Table(
         POLICY_MAPPING,
         {_PROFILE: to(TOKEN_PROFILE, KEY_PROFILE), "api_access_policy": to(POLICY)},
@@ -56,7 +67,7 @@ _TABLES = (
 
 def tables(dictionary: Dictionary) -> tuple[Table, ...]:
     """No source names the column that holds a key's auth scope, so the dictionary has to."""
-    columns = plain("name", "active") | {"user": to(USER), "token": SECRET}
+    columns = plain("name", "active") | STAMP | {"expires": WEAK, "user": to(USER), "token": SECRET}
     if link := dictionary.link(API_KEY, AUTH_SCOPE):
         columns[link] = to(AUTH_SCOPE)
     return *_TABLES, Table(API_KEY, columns)

@@ -14,10 +14,10 @@ from a2a_iac.kinds.callback.spec import Callback
 from a2a_iac.kinds.exposed_agent.rows import card_url, execution_url
 from a2a_iac.kinds.exposed_agent.spec import ExposedAgent
 from a2a_iac.kinds.inbound_client.spec import InboundClient, InboundOAuth
-from a2a_iac.kinds.inbound_client.tables import KEY_HEADER
+from a2a_iac.kinds.inbound_client.tables import A2A_SCOPE, KEY_HEADER
 from a2a_iac.kinds.settings.rows import CURRENT
 from a2a_iac.kinds.settings.spec import MODE
-from a2a_iac.kit.build import Build, Context
+from a2a_iac.kit.build import Build, Context, name_of
 from a2a_iac.kit.caller import Caller
 from a2a_iac.kit.spec import secrets_of
 from a2a_iac.kit.trial import Job, Trial
@@ -79,7 +79,9 @@ def _as_client(
 
 def _credential(caller: Caller, client: InboundClient, secret: str | None) -> Credential:
     if isinstance(client.auth, InboundOAuth):
-        request = TokenRequest(f"{caller.instance_url}/oauth_token.do", client.auth.client_id)
+        # A restricted client may get only the scopes that it asks for.
+        scopes = (name_of(A2A_SCOPE),) if client.only_a2a else ()
+        request = TokenRequest(f"{caller.instance_url}/oauth_token.do", client.auth.client_id, scopes)
         return Credential("Authorization", "Bearer", secret, request)
     return Credential(KEY_HEADER, secret=secret)
 
