@@ -143,6 +143,29 @@ def scripts(sb):
     return [agent["applicability_script"], version["applicability_script"]]
 
 
+def test_a_script_template_waits_and_is_tried_until_it_is_cleared(site, sb):
+    sb.behaviour.script_writer = False
+    site.one()
+    for _ in range(2):
+        assert "snc_required_script_writer_permission" in site.apply(code=3).out
+    assert "return false" in site.run("plan", "--detailed-exitcode", code=2).out
+    sb.behaviour.script_writer = True
+    site.apply()
+    assert scripts(sb) == ["", ""]
+    assert site.converged()
+
+
+def test_a_script_template_can_be_accepted_and_taken_up_again(site, sb):
+    sb.behaviour.script_writer = False
+    site.one(ignore=["declined"])
+    assert not site.apply("--json").codes()
+    sb.behaviour.script_writer = True
+    assert site.converged()
+    site.one()
+    site.apply()
+    assert scripts(sb) == ["", ""]
+
+
 @pytest.mark.parametrize("cleared", [True, False])
 @pytest.mark.parametrize("script", ["return false; // Not until Monday.", "return inputs.context.vip;"])
 def test_a_persons_script_is_never_erased(site, sb, cleared, script):

@@ -115,6 +115,7 @@ def _write(
     except Refusal as refusal:
         stopped = refusal
     address = {prefix: change.address for prefix, change in comparison.changes.items()}
+    judge = instance.target.judge(plan.basis.entries)
     ended = {*run.finished, *run.failed, *run.skipped}
     outcome = Outcome(
         plan,
@@ -123,7 +124,7 @@ def _write(
         skipped={address[prefix]: blocker for prefix, blocker in run.skipped.items()},
         unfinished=[address[p] for p in run.planned if p not in ended],
         switched_off=sorted(switched_on - _switched_on(survey)),
-        findings=[*run.failed.values(), *(stopped.findings if stopped else ()), *run.warnings],
+        findings=[*run.failed.values(), *(stopped.findings if stopped else ()), *judge(run.warnings)],
     )
     if stopped:
         return outcome

@@ -10,6 +10,7 @@ from a2a_iac.engine.plan.gates import closings
 from a2a_iac.engine.plan.holds import lifted_by_manifests
 from a2a_iac.engine.plan.secret_changes import MAYBE_SAME
 from a2a_iac.engine.plan.shared_rows import is_contested
+from a2a_iac.engine.plan.templates import left_templates
 from a2a_iac.engine.state import Edit, State, Survey
 
 Action = Literal["create", "update", "replace", "delete"]
@@ -84,6 +85,11 @@ def _notes(survey: Survey, stack: str, state: State) -> Iterator[str]:
     ]
     if resource.prefix in survey.disabled and lifted_by_manifests(state):
         notes.append("hold lifted, since the manifests now switch it on")
+    notes += [
+        f"tries again to empty the template in {row.table}.{template.column}"
+        for row, template in left_templates(survey, state)
+        if not template.accepted
+    ]
     if old and resource.release:
         notes.append("released: its records stay")
     elif not resource.absent and new:
