@@ -132,12 +132,11 @@ def test_a_mistake_in_a_direct_call_is_not_silent(sb):
         "sys_idINa,b",
         "name=a",
         "connection_aliasINa,b^active=true",
-        "sys_idSTARTSWITHab^ORnameINa,b",
-        "connection_aliasSTARTSWITHab^NQsys_idINa,b",
         "connection_alias.name=a",
     ],
 )
 def test_lookups_are_served_from_indexes(query):
+    """Whether OR and NQ are too depends on SQLite's version. a2a-iac sends neither."""
     with closing(Store(None)) as store:
         instance = Instance(store, Behaviour())
         where, order = translate(instance, instance.table("http_connection"), query)
