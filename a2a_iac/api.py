@@ -186,12 +186,12 @@ class Stack(ExitStack):
         with self._dialog.progress("Reading"):
             return compare(*self._load(), *self._other(to)._load(), only)
 
-    def verify(self, *, only: Sequence[str] = ()) -> "Verification":
-        """Run each deployed agent's tests, at the endpoint that the instance's rows lead to."""
+    def verify(self, *, only: Sequence[str] = (), send: str | None = None) -> "Verification":
+        """Run each deployed agent's tests, or `send`, at the endpoint that the instance's rows lead to."""
         from a2a_iac.commands.verify import verify
 
         with self._dialog.progress("Calling the agents"):
-            return verify(*self._load(), only)
+            return verify(*self._load(), only, send=send)
 
     def status(self, *, only: Sequence[str] = ()) -> "Status":
         """What is deployed, what has drifted, and how recent runs ended."""

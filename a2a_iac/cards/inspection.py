@@ -40,4 +40,6 @@ def inspect(source: str) -> tuple[Card, list[Finding]]:
             findings.append(
                 warning("endpoint-origin", message, "Correct the card, or pin that as the alias's `url`.")
             )
-        return card, findings + (probe(http, card.endpoint, {}, authenticated=False) if probed else [])
+        return card, findings + (
+            probe(http, card.endpoint, {}, authenticated=False, card=card) if probed else []
+        )

@@ -11,6 +11,9 @@ def verify(
     junit: Annotated[
         Path | None, Option("--junit", metavar="FILE", help="Also write the results as JUnit XML.")
     ] = None,
+    send: Annotated[
+        str | None, Option("--send", metavar="TEXT", help="Send this instead of the entries' tests.")
+    ] = None,
     manifests: o.Manifests = o.MANIFESTS,
     env: o.Env = None,
     var: o.Vars = None,
@@ -28,7 +31,7 @@ def verify(
     ):
         from a2a_iac.report import trials
 
-        found = out.result(stack.verify(only=only or ()))
+        found = out.result(stack.verify(only=only or (), send=send))
         out.lines(trials.lines(found.results))
         out.code = 0 if found.succeeded else 1
         if junit:

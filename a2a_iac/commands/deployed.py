@@ -36,7 +36,9 @@ def root_of(live: Snapshot, tables: Iterable[str], prefix: str, entry: Entry | N
 def view(live: Snapshot, addresses: Mapping[str, str]) -> View:
     """A record is called by its entry's key, given its address by sys_id, or else by its name."""
     return View(
-        live, lambda kind, record: key_of(addresses.get(record["sys_id"], "")) or record.get("name", "")
+        live,
+        lambda kind, record: key_of(addresses.get(record["sys_id"], "")) or record.get("name", ""),
+        lambda record: addresses.get(record["sys_id"], ""),
     )
 
 

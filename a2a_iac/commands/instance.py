@@ -124,7 +124,16 @@ class Instance:
         consent = Consent(self.target.root, hosts, secrets, self.dialog.confirm)
         pool = ThreadPoolExecutor(_CALLS_AT_ONCE)
         try:
-            yield Caller(self.http, self.target.root, self.url, self.target.local, pool, judge, consent)
+            yield Caller(
+                self.http,
+                self.target.root,
+                self.url,
+                self.target.local,
+                pool,
+                judge,
+                consent,
+                self.target.environment.a2a_versions,
+            )
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 

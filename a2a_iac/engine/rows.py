@@ -86,11 +86,6 @@ class SecretColumn:
     user: str = ""
     """If given, the secret is this user's password, and the two are stored as HTTP Basic sends them."""
 
-    @property
-    def form(self) -> str:
-        """All that goes into the stored value besides the secret."""
-        return f"{self.scheme} {self.user}" if self.user else self.scheme
-
 
 @dataclass(frozen=True, slots=True)
 class Template:

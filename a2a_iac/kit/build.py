@@ -31,6 +31,8 @@ class Facts:
     endpoints: dict[str, str] = field(default_factory=dict)
     answering: set[str] = field(default_factory=set)
     """The entries whose URL was probed with success."""
+    client_auths: dict[str, str] = field(default_factory=dict)
+    """How each OAuth client will prove itself, which its records can decide where no key does."""
     names: dict[str, str] = field(default_factory=dict)
     """From cards that have arrived but are not judged yet. They only let a search start a round earlier."""
     accepted: set[tuple[str, Credential]] = field(default_factory=set, repr=False, compare=False)

@@ -47,6 +47,7 @@ class _File:
     cards: dict[str, _Card] = field(default_factory=dict)
     endpoints: dict[str, str] = field(default_factory=dict)
     answering: tuple[str, ...] = ()
+    client_auths: dict[str, str] = field(default_factory=dict)
     only: tuple[str, ...] = ()
     spared: tuple[str, ...] = ()
     ignored: tuple[Finding, ...] = ()
@@ -75,6 +76,7 @@ def dumps(plan: Plan) -> bytes:
         cards={address: _Card(card.raw, card.endpoint) for address, card in facts.cards.items()},
         endpoints=facts.endpoints,
         answering=tuple(sorted(facts.answering)),
+        client_auths=facts.client_auths,
         only=basis.only,
         spared=basis.spared,
         ignored=basis.ignored,
@@ -104,7 +106,7 @@ def _plan(file: _File) -> Plan:
         raise LookupError
     basis = Basis(
         entries,
-        Facts(cards, file.endpoints, set(file.answering)),
+        Facts(cards, file.endpoints, set(file.answering), file.client_auths),
         {address: Absent.model_validate(data) for address, data in file.absent.items()},
         file.only,
         file.spared,

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from a2a_iac.commands.follow_ups import follow_ups
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.leftovers import leftovers, note_losses
 from a2a_iac.commands.resources import bare, instance_findings, resources
@@ -32,7 +33,7 @@ class Comparison:
 
     def waiting(self, judge: Judge, *, can_elevate: bool) -> tuple[list[Wait], list[Finding]]:
         """What is left to a person as things now stand, and the findings that go with that."""
-        standing, findings = [], []
+        findings, standing = follow_ups(self.context, judge)
         for wait in (*waits(self.context.survey, can_elevate=can_elevate), *self.unclaimed):
             judged = judge([warning(wait.code, wait.message, "", wait.address)]) if wait.code else []
             if judged or not wait.code:

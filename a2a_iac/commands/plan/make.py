@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from a2a_iac.commands.follow_ups import follow_ups
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import compare
 from a2a_iac.commands.plan.describe import described, picture
@@ -124,9 +123,8 @@ def _planned(
     comparison = compare(instance, context, basis, project.places)
     context, survey = comparison.context, comparison.context.survey
     checked = judge([*comparison.findings, *missing_secrets(survey, instance.secrets)])
-    to_follow_up, awaited = follow_ups(context, judge)
     waiting, held = comparison.waiting(judge, can_elevate=instance.can_elevate)
-    findings = list(dict.fromkeys([*project.findings, *found, *checked, *to_follow_up, *held]))
+    findings = list(dict.fromkeys([*project.findings, *found, *checked, *held]))
     if errors(findings):
         raise Refusal(*findings)
     changes = described(context, comparison.changes, {wait.address for wait in waiting})
@@ -137,7 +135,7 @@ def _planned(
         instance.identity,
         changes,
         findings,
-        [*waiting, *awaited],
+        waiting,
         picture(context, changes),
         basis,
     )

@@ -31,7 +31,7 @@ def attempts(pending: Pending, caller: Caller) -> Iterator[Attempt]:
     for address, alias in pending.entries.items():
         if not isinstance(alias, Alias) or alias.existing or not is_new(pending, address, ALIAS):
             continue
-        credential = sent_by(alias, pending.entries, caller.root)
+        credential = sent_by(alias, pending.entries, caller.root, pending.facts.client_auths.get(address, ""))
         if credential.secret is None and not credential.instance_only:
             continue
         url = alias.url or pending.facts.endpoints.get(address)

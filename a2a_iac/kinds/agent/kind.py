@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 
+from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.findings import Finding, error
 from a2a_iac.kinds.acl.spec import Acl
 from a2a_iac.kinds.acl.tables import AUTHENTICATED
@@ -8,7 +9,7 @@ from a2a_iac.kinds.agent.attempts import attempts
 from a2a_iac.kinds.agent.discovery import discover
 from a2a_iac.kinds.agent.export import tidied
 from a2a_iac.kinds.agent.naming import effective_name_findings, name_findings
-from a2a_iac.kinds.agent.reading import admits, link_to, read
+from a2a_iac.kinds.agent.reading import admits, alias_of, link_to, parts, read
 from a2a_iac.kinds.agent.rows import rows
 from a2a_iac.kinds.agent.script import accepted_templates
 from a2a_iac.kinds.agent.spec import Agent
@@ -16,6 +17,7 @@ from a2a_iac.kinds.agent.starter import starter
 from a2a_iac.kinds.agent.switches import named, switches
 from a2a_iac.kinds.agent.verify import jobs
 from a2a_iac.kinds.agent.write_test import questions
+from a2a_iac.kinds.alias.rows import active_connection
 from a2a_iac.kinds.alias.spec import Alias
 from a2a_iac.kinds.callback.spec import ADD_CALLBACK
 from a2a_iac.kinds.settings.rows import needs
@@ -25,6 +27,7 @@ from a2a_iac.kit.doctor import stock_checks
 from a2a_iac.kit.kind import Kind, Manifests, Remark
 from a2a_iac.kit.listing import AgentLine, AgentStatus
 from a2a_iac.kit.reading import Reading
+from a2a_iac.servicenow.calls import Record
 
 
 def _check(agent: Agent, manifests: Manifests) -> Iterator[Remark]:
@@ -68,6 +71,11 @@ def _drawn(build: Build[Agent]) -> AgentLine | None:
     return AgentLine(build.address, endpoint, context.at(Acl, agent.acl).entry.audience(), agent.active)
 
 
+def _endpoint(live: Snapshot, record: Record) -> str:
+    connection = active_connection(live, alias_of(live, parts(live, record)))
+    return connection.get("connection_url", "") if connection else ""
+
+
 def _status(reading: Reading[Agent], instance_url: str) -> AgentStatus:
     agent, sys_id = reading.entry, (reading.records["agent"] or {})["sys_id"]
     return AgentStatus(
@@ -104,6 +112,7 @@ AGENT = Kind(
     try_credentials=attempts,
     drawn=_drawn,
     status=_status,
+    endpoint=_endpoint,
     starter=starter,
     write_test=questions,
 )

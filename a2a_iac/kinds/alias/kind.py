@@ -5,6 +5,7 @@ from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.kinds import credentials
 from a2a_iac.kinds.alias import tables as t
 from a2a_iac.kinds.alias.rows import auth_in_brief, read, rows
+from a2a_iac.kinds.alias.sign_in import note_client_auths
 from a2a_iac.kinds.alias.spec import Alias
 from a2a_iac.kit.access import Switch
 from a2a_iac.kit.export import Export
@@ -80,5 +81,6 @@ ALIAS = Kind(
     export=_export,
     doctor=nothing,
     essential=True,
+    discover=lambda entries, facts, caller: note_client_auths,
     switches=_switches,
 )

@@ -199,13 +199,13 @@ def _read(view: View, record: Record) -> tuple[OAuthAuth, dict[str, Record]] | N
     return view.read(OAuthAuth, records, type="oauth", **keys), records
 
 
-def in_effect(auth: Any, extra: Mapping[str, Mapping[str, str]], entity: Mapping[str, str]) -> Any:
+def in_effect(auth: Any, extra: Mapping[str, Mapping[str, str]], held: str) -> Any:
     """Where `client_auth` is left out, `extra` or the record that is there decides it."""
     if not isinstance(auth, OAuthAuth) or auth.client_auth:
         return auth
-    stored = {**entity, **extra.get(ENTITY, {})}.get(CLIENT_AUTH)
+    stored = extra.get(ENTITY, {}).get(CLIENT_AUTH, held)
     choices = {spelling: choice for choice, spelling in CLIENT_AUTHS.items()}
-    return auth.model_copy(update={"client_auth": choices.get(stored or "")})
+    return auth.model_copy(update={"client_auth": choices.get(stored)})
 
 
 def _sends(auth: OAuthAuth, root: Path) -> Credential:
