@@ -19,7 +19,15 @@ def bare(stack: str, address: str, entry: Entry) -> Resource:
     """The resource without its rows."""
     first = first_address(address, entry)
     prefix = resource_prefix(stack, first)
-    return Resource(address, first, prefix, protect=entry.protect, adopt=entry.adopt, release=entry.release)
+    return Resource(
+        address,
+        first,
+        prefix,
+        protect=entry.protect,
+        labels=entry.labels,
+        adopt=entry.adopt,
+        release=entry.release,
+    )
 
 
 def resources(context: Context, addresses: Iterable[str], places: Mapping[str, str] = {}) -> list[Resource]:

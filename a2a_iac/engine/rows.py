@@ -186,6 +186,7 @@ class Resource:
     """Each after those that it is found through."""
     needs: tuple[str, ...] = ()
     protect: bool = False
+    labels: Mapping[str, str] = field(default_factory=dict)
     adopt: bool | str = False
     release: bool = False
     absent: bool = False

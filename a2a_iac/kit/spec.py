@@ -96,6 +96,7 @@ class Entry(Model):
         None, description="The key it first had, which keeps its records' ids. Leave it in for good."
     )
     ignore: Many[Code] = Field([], description="Finding codes that are accepted for it.")
+    labels: dict[Key, Name] = Field({}, description="Free text by key, such as an owner, kept in the ledger.")
     extra: dict[Identifier, dict[Identifier, ColumnValue]] = Field(
         {},
         description="Columns that have no key here, as {TABLE: {COLUMN: VALUE}}. A reference takes a name.",

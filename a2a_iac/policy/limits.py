@@ -19,3 +19,11 @@ def host_findings(policies: Policies, url: str, what: str, address: str = "") ->
             message = f"{what} is on {host_of(url)}, a host that {name} does not allow."
             hint = f"It allows {', '.join(policy.hosts) or 'none'}. Use one of those, or have the host added."
             yield error("host-not-allowed", message, hint, address)
+
+
+def label_findings(policies: Policies, labels: Mapping[str, str], address: str = "") -> Iterator[Finding]:
+    for name, policy in policies.items():
+        if missing := [key for key in policy.require_labels if key not in labels]:
+            example = ", ".join(f"{key}: ..." for key in missing)
+            message = f"{name} requires a label that it lacks: {', '.join(missing)}."
+            yield error("label-missing", message, f"Add `labels: {{{example}}}`.", address)

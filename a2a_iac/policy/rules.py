@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from a2a_iac.findings import Finding, warning
-from a2a_iac.kinds import SECTIONS
+from a2a_iac.kinds import KINDS, SECTIONS
 from a2a_iac.kit.build import Facts
-from a2a_iac.kit.kind import Manifests, Remark
+from a2a_iac.kit.kind import Manifests, Remark, mistake
 from a2a_iac.kit.markers import Called, marked, needs_of
 from a2a_iac.kit.spec import Entry
-from a2a_iac.policy.limits import Policies, host_findings
+from a2a_iac.policy.limits import Policies, host_findings, label_findings
 from a2a_iac.urls import has_secret, masked, reach_findings
 
 
@@ -19,12 +19,20 @@ def remarks(root: Path, entries: Mapping[str, Entry], policies: Policies, *, loc
     manifests, inside = Manifests(root, entries), _behind_firewall(entries)
     for address, entry in entries.items():
         found = [*SECTIONS[entry.kind].check(entry, manifests)]
+        found += _label_remarks(policies, entry)
         for path, url, called in marked(entry, Called):
             if url:
                 found += [Remark(finding, path) for finding in _url_findings(policies, url, called.what)]
         if not local:
             found += unreachable(entry, behind_firewall=address in inside)
         yield from (Remark(replace(finding, address=address), path) for finding, path in found)
+
+
+def _label_remarks(policies: Policies, entry: Entry) -> Iterator[Remark]:
+    if entry.labels and entry.kind not in KINDS:
+        yield mistake("it has no records of its own to label.", "Label the entries that use it.", "labels")
+    if SECTIONS[entry.kind].stands_alone and not entry.release:
+        yield from (Remark(finding, ("labels",)) for finding in label_findings(policies, entry.labels))
 
 
 def learned_findings(policies: Policies, entries: Mapping[str, Entry], facts: Facts) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from pydantic import AfterValidator, Field
 
 from a2a_iac.hosts import is_pattern
 from a2a_iac.kit.spec import Model
-from a2a_iac.kit.values import Code, Many, Mistake
+from a2a_iac.kit.values import Code, Key, Many, Mistake
 
 
 def host(value: str) -> str:
@@ -23,6 +23,9 @@ class Policy(Model):
     forbid: Many[Code] = Field([], description="Finding codes that are errors here, whatever `ignore` says.")
     hosts: Many[Host] | None = Field(
         None, description="The only hosts for cards, endpoints, tokens and callbacks, such as `*.acme.io`."
+    )
+    require_labels: Many[Key] = Field(
+        [], description="The labels that every agent, exposed agent, inbound client and workflow must have."
     )
 
 

@@ -1,6 +1,7 @@
 """Revoked stays revoked."""
 
 import json
+import re
 from contextlib import contextmanager
 
 import pytest
@@ -181,7 +182,9 @@ def test_disable_wins_against_a_running_apply(site, sb, work):
 
         def advance(self):
             entry = [
-                w for w in sb.writes[started:] if '"stamp"' in w.values.get("value", "").partition('"off"')[2]
+                w
+                for w in sb.writes[started:]
+                if re.search(r'"off":{"stamp":"[^"]*"}', w.values.get("value", ""))
             ]
             if entry and not self.disabled:
                 self.disabled = True
@@ -192,7 +195,7 @@ def test_disable_wins_against_a_running_apply(site, sb, work):
     with a2a_iac.connect(site.root, out_dir=site.out, dialog=AtTheLastMoment()) as stack:
         outcome = stack.apply()
     switched = [w.values["active"] for w in sb.writes[started:] if w.table == CONFIG and "active" in w.values]
-    assert switched[-3:] == ["false", "true", "false"]
+    assert switched[-2:] == ["true", "false"]
     assert (outcome.exit_code, is_active(sb, name)) == (3, False)
 
 

@@ -98,6 +98,7 @@ def _with_common_keys(found: Export, address: str, entry: Entry, local: bool) ->
     owner = found.owner(found.records[address])
     if owner and owner.address == address and not found.foreign(found.records[address]):
         changes["protect"] = owner.protect
+        changes["labels"] = owner.labels
         changes["moved_from"] = key_of(owner.first_address) if owner.first_address != address else None
     if owner and (schemes := [mark["scheme"] for mark in owner.marks.values() if mark.get("scheme")]):
         entry = _with_scheme(entry, schemes[0])

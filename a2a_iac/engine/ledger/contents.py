@@ -28,6 +28,7 @@ def as_it_stands(survey: Survey, stack: str, state: State) -> Entry | None:
         entry,
         address=resource.address,
         protect=entry.protect if resource.absent else resource.protect,
+        labels=entry.labels if resource.absent else dict(resource.labels),
         adopted=foreign_id and (entry.adopted or (bool(resource.adopt) and entry.pending != "create")),
         ids=_ids(survey, state),
         undo=_undo(survey, state),

@@ -28,6 +28,7 @@ class Entry:
     born: str = ""
     """When the resource's first row was created. With `instance`, it shows a clone."""
     protect: bool = False
+    labels: dict[str, str] = field(default_factory=dict)
     adopted: bool = False
     pending: Literal["", "create", "update", "import"] = ""
     """While set, rows may exist whose ids are not recorded yet."""

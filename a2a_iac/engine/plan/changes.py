@@ -1,6 +1,6 @@
 """What a plan does to each resource."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -100,6 +100,7 @@ def _notes(survey: Survey, stack: str, state: State) -> Iterator[str]:
         if new.protect != bool(old and old.protect):
             before = f"{str(old.protect).lower()} -> " if old else ""
             notes.append(f"protect: {before}{str(new.protect).lower()}")
+        notes += _label_notes(old.labels if old else None, new.labels)
     if not state.edits and any(closings(survey, state)):
         notes.append("the credential that it shares is changing")
     if old != new and not notes and not state.all_edits():
@@ -107,3 +108,12 @@ def _notes(survey: Survey, stack: str, state: State) -> Iterator[str]:
             "ledger entry brought up to date" if new else "ledger entry removed: no records are left"
         )
     yield from notes
+
+
+def _label_notes(old: Mapping[str, str] | None, new: Mapping[str, str]) -> Iterator[str]:
+    if old is None:
+        yield from (f"labels.{key}: {new[key]}" for key in sorted(new))
+        return
+    for key in sorted(old.keys() | new.keys()):
+        if old.get(key) != new.get(key):
+            yield f"labels.{key}: {old.get(key, '(none)')} -> {new.get(key, '(none)')}"
