@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from a2a_iac.commands.apply.guards import Outdated, check_ready
 from a2a_iac.commands.apply.run import apply, plan_in_turn
 from a2a_iac.commands.card import card
+from a2a_iac.commands.change.gate import Gate
 from a2a_iac.commands.instance import Instance, sign_in_to
 from a2a_iac.commands.plan.make import Planned, make_plan, plan_destroy
 from a2a_iac.commands.update_set import write_update_set
@@ -27,12 +28,14 @@ from a2a_iac.report.document import Outcome, Plan
 
 # The commands that plan and apply do not need are imported when they are called, to keep start-up short.
 if TYPE_CHECKING:
+    from a2a_iac.commands.change.request import Requested
     from a2a_iac.commands.diff import Diff
     from a2a_iac.commands.doctor.checks import Diagnosis
     from a2a_iac.commands.doctor.compare import Comparison
     from a2a_iac.commands.export.run import Exported
     from a2a_iac.commands.switch import Switched
     from a2a_iac.manifest.folder import Written
+    from a2a_iac.report.inventory import Inventory
     from a2a_iac.report.status import Status
     from a2a_iac.report.trials import Verification
 
@@ -80,6 +83,25 @@ class Stack(ExitStack):
             Stack(self._root, env, self._variables, self._out_dir, self._dialog, self._policy, self._trusted)
         )
 
+    def _holder(self, instance: Instance) -> Instance:
+        """The instance that holds the change requests."""
+        name = instance.target.environment.change.environment
+        return instance if name in (None, instance.target.name) else self._other(str(name))._instance()
+
+    def _gate(self, instance: Instance, change: str | None, plan: Plan | None = None) -> Gate | None:
+        """Every write but `disable` passes through here first."""
+        if change:
+            gate = Gate(instance, self._holder(instance), change.strip())
+            gate.check(plan)
+            return gate
+        # An empty number is a pipeline's variable that was never set.
+        if instance.target.environment.change.required or change is not None:
+            hint = "Pass --change NUMBER. For a saved plan, `a2a-iac request-change PLAN` opens one."
+            raise Refusal(
+                error("change-request", f"writing to {instance.target.name} needs a change request.", hint)
+            )
+        return None
+
     def validate(self, *, show: bool = False) -> Validation:
         """Check the manifests with no network and no secrets: for every environment, unless one was named."""
         return validate(self._root, self._env, self._variables, self._imposed(), show=show)
@@ -99,6 +121,20 @@ class Stack(ExitStack):
             path = files.save(self._out_dir, planned.plan)
         return replace(planned.plan, file=str(path), update_set=str(update_set or ""))
 
+    def _saved(self, plan: Plan | str | Path) -> Plan:
+        if not isinstance(plan, Plan):
+            plan = saved.load(Path(plan))
+        self._env = self._env or plan.environment
+        return plan
+
+    def request_change(self, plan: Plan | str | Path) -> "Requested":
+        """Open a change request for a plan or a saved plan, or find the one that it has."""
+        from a2a_iac.commands.change.request import request_change
+
+        plan = self._saved(plan)
+        instance = self._instance()
+        return request_change(instance, self._holder(instance), plan)
+
     def apply(
         self,
         plan: Plan | str | Path | None = None,
@@ -106,30 +142,41 @@ class Stack(ExitStack):
         only: Sequence[str] = (),
         allow_delete: bool = False,
         lock_timeout: float = 0,
+        change: str | None = None,
         ask: bool = False,
     ) -> Outcome:
         """Carry out a plan or a saved plan. With neither, plan first, and with `ask` have that confirmed."""
         if plan is None:
             return self._plan_and_apply(
-                partial(make_plan, only=only, confirmed=not ask), allow_delete, lock_timeout, ask
+                partial(make_plan, only=only, confirmed=not ask), allow_delete, lock_timeout, change, ask
             )
         if only:
             raise Refusal(error("usage", "a saved plan is applied whole.", "Give --only to `plan` instead."))
-        if not isinstance(plan, Plan):
-            plan = saved.load(Path(plan))
-        self._env = self._env or plan.environment
+        plan = self._saved(plan)
         # Which secrets the planning run lacked says nothing about this one.
         plan = replace(plan, findings=[each for each in plan.findings if each.code != "secret-unchecked"])
-        return self._apply(self._instance(), plan, allow_delete, lock_timeout, ask=False)
+        return self._apply(self._instance(), plan, allow_delete, lock_timeout, change, ask=False)
 
     def destroy(
-        self, *, only: Sequence[str] = (), allow_delete: bool = False, lock_timeout: float = 0
+        self,
+        *,
+        only: Sequence[str] = (),
+        allow_delete: bool = False,
+        lock_timeout: float = 0,
+        change: str | None = None,
     ) -> Outcome:
         """Delete what the stack owns. Settings stay as they are."""
-        return self._plan_and_apply(partial(plan_destroy, only=only), allow_delete, lock_timeout, False)
+        return self._plan_and_apply(
+            partial(plan_destroy, only=only), allow_delete, lock_timeout, change, False
+        )
 
     def _plan_and_apply(
-        self, make: Callable[[Project, Instance], Planned], allow_delete: bool, lock_timeout: float, ask: bool
+        self,
+        make: Callable[[Project, Instance], Planned],
+        allow_delete: bool,
+        lock_timeout: float,
+        change: str | None,
+        ask: bool,
     ) -> Outcome:
         """If another apply got there first, what is left is planned, and confirmed, again."""
         project, instance = self._load()
@@ -139,7 +186,7 @@ class Stack(ExitStack):
                 plan = plan_in_turn(
                     instance, project.name, lambda: make(project, instance).plan, lock_timeout
                 )
-            return self._apply(instance, plan, allow_delete, lock_timeout, ask)
+            return self._apply(instance, plan, allow_delete, lock_timeout, change, ask)
 
         for _ in range(_REPLANS - 1):
             try:
@@ -149,11 +196,18 @@ class Stack(ExitStack):
         return attempt()
 
     def _apply(
-        self, instance: Instance, plan: Plan, allow_delete: bool, lock_timeout: float, ask: bool
+        self,
+        instance: Instance,
+        plan: Plan,
+        allow_delete: bool,
+        lock_timeout: float,
+        change: str | None,
+        ask: bool,
     ) -> Outcome:
-        unconfirmed = [] if allow_delete else [change.address for change in plan.deletions]
+        unconfirmed = [] if allow_delete else [each.address for each in plan.deletions]
         self._dialog.review(plan, asking=ask or bool(unconfirmed))
         check_ready(instance, plan)
+        gate = self._gate(instance, change, plan) if plan.changes else None
         if unconfirmed:
             named = ", ".join(unconfirmed[:10]) + (" and more" if len(unconfirmed) > 10 else "")
             otherwise = "If that is meant, pass --allow-delete (for destroy, --yes)."
@@ -161,9 +215,9 @@ class Stack(ExitStack):
         elif plan.changes and ask:
             self._dialog.confirm(f"Apply this to {plan.title}?", "yes", "Pass --yes.")
         # Beside its own write, a new record needs about half a write of closing, linking and bookkeeping.
-        estimate = sum(2 + len(change.edits) * 3 // 2 for change in plan.changes)
+        estimate = sum(2 + len(each.edits) * 3 // 2 for each in plan.changes)
         with self._dialog.progress("Applying", estimate) as advance:
-            return apply(instance, plan, self._out_dir, lock_timeout, advance)
+            return apply(instance, plan, self._out_dir, lock_timeout, advance, gate)
 
     def promote(self, to: str, *, only: Sequence[str] = (), confirmed: bool = False) -> Plan:
         """Check that this environment is as declared and passes its tests, then save a plan for `to`.
@@ -200,6 +254,13 @@ class Stack(ExitStack):
         with self._dialog.progress("Reading"):
             return status(*self._load(), only)
 
+    def inventory(self) -> "Inventory":
+        """Everything A2A on the instance, whoever made it. Needs only the environment file."""
+        from a2a_iac.commands.inventory.run import inventory
+
+        with self._dialog.progress("Reading"):
+            return inventory(self._instance())
+
     def export(
         self, directory: str | Path, *, agents: Sequence[str] = (), stack: str | None = None
     ) -> "Exported":
@@ -222,13 +283,19 @@ class Stack(ExitStack):
 
         return disable(self._instance(), name, reason)
 
-    def enable(self, name: str, *, lock_timeout: float = 0) -> "Switched":
+    def enable(self, name: str, *, lock_timeout: float = 0, change: str | None = None) -> "Switched":
         """Lift a hold, and switch it on again if it is ready."""
         from a2a_iac.commands.switch import enable
 
-        return enable(self._instance(), name, lock_timeout)
+        instance = self._instance()
+        gate = self._gate(instance, change)
+        switched = enable(instance, name, lock_timeout)
+        told = gate.tell(f'ran `enable` on "{switched.name}".') if gate else ()
+        return replace(switched, findings=[*switched.findings, *told])
 
-    def doctor(self, *, write_test: bool = False, ask: bool = False) -> "Diagnosis":
+    def doctor(
+        self, *, write_test: bool = False, change: str | None = None, ask: bool = False
+    ) -> "Diagnosis":
         """Check the instance. `write_test` also creates and deletes throwaway records."""
         from a2a_iac.commands.doctor.checks import diagnose, with_write_test
 
@@ -237,6 +304,7 @@ class Stack(ExitStack):
             diagnosis = diagnose(instance)
         if not (write_test and diagnosis.passed("sign-in")):
             return diagnosis
+        self._gate(instance, change)
         if ask:
             question = f"Create and delete a throwaway agent on {instance.identity}?"
             self._dialog.confirm(question, "yes", "Pass --yes.")

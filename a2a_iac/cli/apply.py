@@ -18,6 +18,7 @@ def apply(
     yes: o.Yes = False,
     allow_delete: o.AllowDelete = False,
     lock_timeout: o.LockTimeout = 0,
+    change: o.Change = None,
     policy: o.Policy = None,
     trust: o.Trust = None,
     as_json: o.Json = False,
@@ -31,6 +32,11 @@ def apply(
     ):
         out.ended(
             stack.apply(
-                saved, only=only or (), allow_delete=allow_delete, lock_timeout=lock_timeout, ask=not yes
+                saved,
+                only=only or (),
+                allow_delete=allow_delete,
+                lock_timeout=lock_timeout,
+                change=change,
+                ask=not yes,
             )
         )

@@ -16,6 +16,7 @@ def destroy(
     yes: o.Yes = False,
     allow_delete: o.AllowDelete = False,
     lock_timeout: o.LockTimeout = 0,
+    change: o.Change = None,
     policy: o.Policy = None,
     as_json: o.Json = False,
     out_dir: o.OutDir = o.OUT_DIR,
@@ -26,5 +27,7 @@ def destroy(
         reporting(as_json, verbose) as out,
         out.connect(manifests, env, var, out_dir, policy=policy) as stack,
     ):
-        outcome = stack.destroy(only=only or (), allow_delete=yes or allow_delete, lock_timeout=lock_timeout)
+        outcome = stack.destroy(
+            only=only or (), allow_delete=yes or allow_delete, lock_timeout=lock_timeout, change=change
+        )
         out.ended(outcome, "Destroy")

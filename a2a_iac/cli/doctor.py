@@ -18,6 +18,7 @@ def doctor(
         ),
     ] = None,
     yes: o.Yes = False,
+    change: o.Change = None,
     manifests: o.Manifests = o.MANIFESTS,
     env: o.Env = None,
     var: o.Vars = None,
@@ -34,6 +35,6 @@ def doctor(
                 raise Refusal(error("usage", "--compare writes nothing.", "Run --write-test on its own."))
             out.lines((line, None) for line in out.result(stack.compare(compare)).lines())
             return
-        checks = out.result(stack.doctor(write_test=write_test, ask=not yes)).checks
+        checks = out.result(stack.doctor(write_test=write_test, ask=not yes, change=change)).checks
         out.lines(doctor_lines(checks, verbose=verbose))
         out.code = 1 if any(check.result == "error" for check in checks) else 0

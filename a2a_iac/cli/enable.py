@@ -8,13 +8,14 @@ def enable(
     env: o.Env = None,
     var: o.Vars = None,
     lock_timeout: o.LockTimeout = 0,
+    change: o.Change = None,
     as_json: o.Json = False,
     out_dir: o.Unused = None,
     verbose: o.Verbose = False,
 ) -> None:
     """Lift a hold, and switch it on again if it is ready."""
     with reporting(as_json, verbose) as out, out.connect(manifests, env, var) as stack:
-        done = out.result(stack.enable(name, lock_timeout=lock_timeout))
+        done = out.result(stack.enable(name, lock_timeout=lock_timeout, change=change))
         if done.active:
             out.line(f'The {done.kind} "{done.name}" is on.', "green")
         elif done.stack:

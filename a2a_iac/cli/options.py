@@ -43,6 +43,10 @@ AllowDelete = Annotated[bool, Option("--allow-delete", help="Allow a plan that d
 LockTimeout = Annotated[
     float, Option("--lock-timeout", metavar="SECONDS", min=0, help="How long to wait for another apply.")
 ]
+Change = Annotated[
+    str | None,
+    Option("--change", metavar="NUMBER", help="Refuse unless this change request allows the work now."),
+]
 Policy = Annotated[
     Path | None,
     Option("--policy", metavar="FILE", help="A second policy that must be met. Default: $A2A_IAC_POLICY."),

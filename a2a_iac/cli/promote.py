@@ -4,6 +4,7 @@ from typer import Option
 
 from a2a_iac.cli import options as o
 from a2a_iac.cli.output import reporting
+from a2a_iac.findings import Refusal, error
 
 
 def promote(
@@ -15,6 +16,7 @@ def promote(
     yes: Annotated[bool, Option("-y", "--yes", help="Apply the plan, instead of only saving it.")] = False,
     allow_delete: o.AllowDelete = False,
     lock_timeout: o.LockTimeout = 0,
+    change: o.Change = None,
     policy: o.Policy = None,
     trust: o.Trust = None,
     as_json: o.Json = False,
@@ -23,6 +25,10 @@ def promote(
 ) -> None:
     """Check that FROM matches the manifests and passes its tests, then plan TO."""
     with reporting(as_json, verbose) as out:
+        if change and not yes:
+            raise Refusal(
+                error("usage", "without --yes, promote only saves a plan.", "Add it, or leave out --change.")
+            )
         with out.connect(manifests, source, var, out_dir, policy=policy, trust=trust) as stack:
             made = stack.promote(destination, only=only or (), confirmed=yes)
         if any(finding.code == "untested" and not finding.address for finding in made.findings):
@@ -33,4 +39,4 @@ def promote(
             out.saved(made)
             return
         with out.connect(manifests, destination, var, out_dir, policy=policy, trust=trust) as stack:
-            out.ended(stack.apply(made, allow_delete=allow_delete, lock_timeout=lock_timeout))
+            out.ended(stack.apply(made, allow_delete=allow_delete, lock_timeout=lock_timeout, change=change))

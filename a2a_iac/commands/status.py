@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from a2a_iac.addresses import kind_of
 from a2a_iac.commands.deployed import readings, roots
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.make import located, make_plan
 from a2a_iac.commands.selection import select
+from a2a_iac.engine.plan.changes import Change
 from a2a_iac.engine.state import Survey
 from a2a_iac.findings import Refusal, warning
 from a2a_iac.kinds import KINDS
@@ -20,6 +22,8 @@ from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.history import EXECUTION_PLAN, ending, recent_runs
 from a2a_iac.servicenow.outbound_log import call_ending, recent_calls
 from a2a_iac.urls import is_url
+
+_Line = TypeVar("_Line", AgentStatus, ResourceStatus)
 
 
 def status(project: Project, instance: Instance, only: Sequence[str] = ()) -> Status:
@@ -65,6 +69,9 @@ def status(project: Project, instance: Instance, only: Sequence[str] = ()) -> St
     _add_calls(instance, [line for line in agents if is_url(line.endpoint)])
     changing = [change.address for change in plan.changes] if plan else []
     others = [address for address in changing if not KINDS[kind_of(address)].status]
+    writers = {change.address: change for change in plan.changes if change.changed_by} if plan else {}
+    agents = [_with_writer(line, project, writers) for line in agents]
+    resources = [_with_writer(line, project, writers) for line in resources]
     return Status(project.name, agents, resources, others, findings)
 
 
@@ -89,6 +96,15 @@ def _drift(project: Project, plan: Plan | None) -> Mapping[str, str]:
         | {wait.address: "waiting" for wait in plan.waits}
         | {change.address: "removed" for change in plan.changes if change.action == "delete"}
     )
+
+
+def _with_writer(line: _Line, project: Project, writers: Mapping[str, Change]) -> _Line:
+    """The latest, of its own records and of those that it needs."""
+    found = [
+        writers[each] for each in (line.address, *project.needs.get(line.address, ())) if each in writers
+    ]
+    latest = max(found, key=lambda change: change.changed_on, default=None)
+    return replace(line, changed_by=latest.changed_by, changed_on=latest.changed_on) if latest else line
 
 
 def _add_runs(instance: Instance, agents: list[AgentStatus]) -> None:

@@ -14,6 +14,7 @@ from a2a_iac.kit.build import Build, Context, E, Facts
 from a2a_iac.kit.caller import Caller
 from a2a_iac.kit.doctor import Answers, Check, Scratch
 from a2a_iac.kit.export import Export
+from a2a_iac.kit.inventory import Profile
 from a2a_iac.kit.listing import AgentLine, AgentStatus
 from a2a_iac.kit.reading import Reading, View
 from a2a_iac.kit.spec import Entry, Model
@@ -137,6 +138,10 @@ class Kind(Section[E]):
     """Its place in the picture of a plan."""
     status: Callable[[Reading[E], str], AgentStatus] | None = None
     """Its line among the agents of `status`, given the instance's URL."""
+    profile: Callable[[View, Record, str], Profile] | None = None
+    """What `inventory` says of a root, given the instance's URL. Any of its columns may be missing."""
+    workflows_of: Callable[[Snapshot, str], Iterable[str]] = nothing
+    """The names of this kind's roots that have an agent, given by its sys_id, as a member."""
     starter: Callable[[str | None], Starter] | None = None
     """A first entry, from a card if one is given."""
     write_test: Callable[[Scratch], Answers] | None = None

@@ -29,6 +29,8 @@ class RecentCall:
 class AgentStatus:
     address: str = ""
     drift: str = ""
+    changed_by: str | None = None
+    changed_on: str | None = None
     name: str = ""
     sys_id: str = ""
     active: bool = False

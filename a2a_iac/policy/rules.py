@@ -22,7 +22,7 @@ def remarks(root: Path, entries: Mapping[str, Entry], policies: Policies, *, loc
         found += _label_remarks(policies, entry)
         for path, url, called in marked(entry, Called):
             if url:
-                found += [Remark(finding, path) for finding in _url_findings(policies, url, called.what)]
+                found += [Remark(finding, path) for finding in url_findings(policies, url, called.what)]
         if not local:
             found += unreachable(entry, behind_firewall=address in inside)
         yield from (Remark(replace(finding, address=address), path) for finding, path in found)
@@ -40,11 +40,11 @@ def learned_findings(policies: Policies, entries: Mapping[str, Entry], facts: Fa
     for address, url in facts.endpoints.items():
         if address in entries and url not in [value for _, value, _ in marked(entries[address], Called)]:
             yield from (
-                replace(each, address=address) for each in _url_findings(policies, url, "the endpoint")
+                replace(each, address=address) for each in url_findings(policies, url, "the endpoint")
             )
 
 
-def _url_findings(policies: Policies, url: str, what: str) -> Iterator[Finding]:
+def url_findings(policies: Policies, url: str, what: str) -> Iterator[Finding]:
     yield from host_findings(policies, url, what)
     if has_secret(url):
         hint = "Reports mask it, but the saved plan and the instance hold it in clear. Move it to `auth`."

@@ -95,6 +95,8 @@ def changes_as_json(changes: Sequence[Change]) -> dict[str, Any]:
             "headline": change.headline,
             "details": list(change.details),
             "wider_access": change.wider_access,
+            "changed_by": change.changed_by or None,
+            "changed_on": change.changed_on or None,
         }
         for change in changes
     ]

@@ -15,6 +15,8 @@ class ResourceStatus:
     address: str
     drift: str
     headline: str
+    changed_by: str | None = None
+    changed_on: str | None = None
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,10 @@ def _calls(agent: AgentStatus) -> str:
     return f"{', '.join(call.ending for call in agent.calls)} (latest first, at {agent.calls[0].time} UTC)"
 
 
+def _changed(line: AgentStatus | ResourceStatus) -> str:
+    return f"last changed by {line.changed_by} at {line.changed_on} UTC" if line.changed_by else ""
+
+
 def _colour(drift: str) -> str | None:
     return None if drift == "in sync" else "yellow"
 
@@ -71,11 +77,13 @@ def status_lines(status: Status) -> Iterator[tuple[str, str | None]]:
     yield "", None
     width = max((len(each.address) for each in status.resources), default=0)
     for each in status.resources:
-        yield f"{each.address:<{width}}  {each.drift:<12}  {each.headline}".rstrip(), _colour(each.drift)
+        said = "; ".join(filter(None, (each.headline, _changed(each))))
+        yield f"{each.address:<{width}}  {each.drift:<12}  {said}".rstrip(), _colour(each.drift)
     yield "", None
     for agent in status.agents:
         latest = agent.runs[0].link if agent.runs else ""
         for label, url in (
+            ("drift", _changed(agent)),
             ("endpoint", agent.endpoint),
             ("calls", _calls(agent) if agent.endpoint else ""),
             ("record", agent.link),

@@ -1,7 +1,7 @@
-"""How the latest runs of some agents ended."""
+"""How the latest runs of some agents ended, and who last wrote some records."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.client import Client
@@ -10,8 +10,15 @@ from a2a_iac.servicenow.queries import PAGE, Query
 EXECUTION_PLAN = "sn_aia_execution_plan"
 EXECUTION_TASK = "sn_aia_execution_task"
 RECENT = 5
+WRITER, WRITTEN = "sys_updated_by", "sys_updated_on"
 _PLAN_FIELDS = ("state", "state_reason", "sys_created_on")
 _TASK_FIELDS = ("execution_plan", "status", "sys_created_on")
+
+
+def last_written(records: Iterable[Record | None]) -> Record:
+    """Empty if none of them has a time."""
+    dated = [record for record in records if record and record.get(WRITTEN)]
+    return max(dated, key=lambda record: record[WRITTEN], default={})
 
 
 def recent_runs(client: Client, agents: Sequence[str]) -> dict[str, list[Record]] | None:

@@ -11,6 +11,7 @@ from a2a_iac.commands.apply.guards import elevated_edits, still_as_planned
 from a2a_iac.commands.apply.journal import Journal, operator
 from a2a_iac.commands.apply.signals import interruptible
 from a2a_iac.commands.apply.trials import trying_credentials
+from a2a_iac.commands.change.gate import Gate
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import Comparison, compare
 from a2a_iac.commands.resources import locate
@@ -41,7 +42,12 @@ def plan_in_turn(instance: Instance, stack: str, make: Callable[[], Plan], lock_
 
 
 def apply(
-    instance: Instance, plan: Plan, out_dir: Path, lock_timeout: float, progress: Callable[[], None]
+    instance: Instance,
+    plan: Plan,
+    out_dir: Path,
+    lock_timeout: float,
+    progress: Callable[[], None],
+    gate: Gate | None,
 ) -> Outcome:
     if not plan.changes:
         comparison = still_as_planned(instance, plan, instance.survey(plan.stack))
@@ -75,9 +81,13 @@ def apply(
         untried = verdict()
         if elevation:
             elevation.result()
+        if gate:
+            gate.begin(replace(plan, changes=list(comparison.changes.values())))
         with Journal(
             out_dir, plan, instance.target.root, instance.client.user().get("user_name", "")
         ) as journal:
+            if gate:
+                journal.note("change-request", number=gate.number)
 
             def observe(address: str, phase: str, write: Write, outcome: str) -> None:
                 journal.write(address, phase, write, outcome)
@@ -86,7 +96,9 @@ def apply(
             outcome = replace(_write(instance, plan, comparison, observe, out_dir), journal=str(journal.path))
             outcome = replace(outcome, findings=[*untried, *outcome.findings])
             journal.end(outcome)
-    return outcome
+        if gate:
+            outcome = gate.end(outcome)
+    return gate.report(outcome) if gate else outcome
 
 
 def _write(

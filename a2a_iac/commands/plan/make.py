@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import compare
 from a2a_iac.commands.plan.describe import described, picture
+from a2a_iac.commands.plan.writers import with_writers
 from a2a_iac.commands.resources import bare, locate, resources
 from a2a_iac.commands.selection import check_known, select, with_users
 from a2a_iac.engine.plan.diff import assess
@@ -128,6 +129,7 @@ def _planned(
     if errors(findings):
         raise Refusal(*findings)
     changes = described(context, comparison.changes, {wait.address for wait in waiting})
+    changes = with_writers(instance, survey, project.name, changes)
     basis = replace(basis, ignored=tuple(judge.ignored))
     plan = Plan(
         project.name,

@@ -27,6 +27,9 @@ class Change:
     details: tuple[str, ...] = ()
     """Every edit and note, in words."""
     wider_access: str = ""
+    changed_by: str = ""
+    changed_on: str = ""
+    """Where a person has made the records drift: the last writer, and the time in UTC."""
     contested: bool = False
     """Another stack could write the same record, so the two have to take turns."""
 

@@ -4,6 +4,7 @@ A row that is off and declared on is switched on only if the ledger shows that a
 that the manifests have just changed that value. Otherwise it is held: treated as declared off, and reported.
 """
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from a2a_iac.engine.ledger.entry import Entry, stamp
@@ -73,11 +74,15 @@ def _ours(survey: Survey, state: State, row: Row, record: Record) -> bool:
     if row.undo and not (entry and record["sys_id"] in entry.undo.get(row.table, {})):
         # The row is borrowed for the first time, unless the ledger has merely forgotten it.
         return not survey.ledger_lost
-    if entry is None:
-        return False
+    off = [each for _, each in switched_off(survey, state)]
+    return entry is not None and left_off_by_us(entry, record, off)
+
+
+def left_off_by_us(entry: Entry, record: Record, off: Iterable[Record]) -> bool:
+    """What the ledger says of a record. `off` has all of the resource's records that are off."""
     return (
         entry.pending == "create"
-        or entry.off.get("stamp") == stamps(survey, state)
+        or entry.off.get("stamp") == " ".join(map(stamp, off))
         or _last_by(entry, record)
     )
 

@@ -126,6 +126,13 @@ class Snapshot:
             for table, sys_id in sorted(self._by_resource[resource_prefix])
         ]
 
+    def absent_columns(self, table: str) -> list[str]:
+        """The table's columns that some record came without."""
+        columns = self._fields[table] & self.tables[table].columns.keys()
+        return sorted(
+            {column for record in self._records[table].values() for column in columns - record.keys()}
+        )
+
     def resource_prefixes(self) -> list[str]:
         return [prefix for prefix, rows in self._by_resource.items() if rows]
 

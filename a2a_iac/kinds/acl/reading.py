@@ -1,6 +1,6 @@
 """Whom the ACLs on an instance admit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.rows import Row
@@ -22,16 +22,28 @@ class Audience:
     entry: Acl | None = None
     """None unless there is exactly one ACL, and the manifests can express it, with `extra` if need be."""
     record: Record | None = None
+    records: tuple[Record, ...] = ()
+    """Every ACL in effect, and its roles."""
+
+    @property
+    def is_public(self) -> bool:
+        return any(grant.who == ANYONE for grant in self.grants)
 
 
 def audience(live: Snapshot, guarded: Record, acl_type: Row) -> Audience:
-    found = [_one(live, record) for record in in_effect(live, guarded, acl_type)]
+    acls = in_effect(live, guarded, acl_type)
+    found = [_one(live, record) for record in acls]
     if not found:
         # What an instance does with no ACL varies, so only access beyond roles is taken for wider than that.
         return Audience(NO_ACL, (Grant(ROLE_HOLDERS),))
+    records = (*acls, *(link for acl in acls for link in live.find(t.ACL_ROLE, t.ACL, acl["sys_id"])))
     if len(found) == 1:
-        return found[0]
-    return Audience(" or ".join(each.text for each in found), tuple(g for each in found for g in each.grants))
+        return replace(found[0], records=records)
+    return Audience(
+        " or ".join(each.text for each in found),
+        tuple(g for each in found for g in each.grants),
+        records=records,
+    )
 
 
 def in_effect(live: Snapshot, guarded: Record, acl_type: Row) -> list[Record]:

@@ -8,6 +8,7 @@ from a2a_iac.kinds.agent import tables as t
 from a2a_iac.kinds.agent.attempts import attempts
 from a2a_iac.kinds.agent.discovery import discover
 from a2a_iac.kinds.agent.export import tidied
+from a2a_iac.kinds.agent.inventory import profile
 from a2a_iac.kinds.agent.naming import effective_name_findings, name_findings
 from a2a_iac.kinds.agent.reading import admits, alias_of, link_to, parts, read
 from a2a_iac.kinds.agent.rows import rows
@@ -112,6 +113,7 @@ AGENT = Kind(
     try_credentials=attempts,
     drawn=_drawn,
     status=_status,
+    profile=profile,
     endpoint=_endpoint,
     starter=starter,
     write_test=questions,

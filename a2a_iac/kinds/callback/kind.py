@@ -6,6 +6,7 @@ from a2a_iac.cards.trying import try_on_callback
 from a2a_iac.findings import Finding, warning
 from a2a_iac.kinds import credentials
 from a2a_iac.kinds.alias.rows import auth_in_brief
+from a2a_iac.kinds.callback.inventory import profile
 from a2a_iac.kinds.callback.rows import REGISTRY, find_all, is_verified, read, rows, tables
 from a2a_iac.kinds.callback.spec import Callback
 from a2a_iac.kinds.credentials.attempts import attempt, is_new
@@ -65,5 +66,6 @@ CALLBACK = Kind(
     doctor=nothing,
     essential=True,
     discover=_discover,
+    profile=profile,
     try_credentials=_attempts,
 )

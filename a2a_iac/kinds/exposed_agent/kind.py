@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from a2a_iac.findings import Finding, error, warning
 from a2a_iac.kinds.agent.reading import link_to
 from a2a_iac.kinds.agent.tables import AGENT, AGENT_TABLE, CONFIG, CONFIG_TABLE
+from a2a_iac.kinds.exposed_agent.inventory import profile
 from a2a_iac.kinds.exposed_agent.rows import (
     admits,
     agent_name,
@@ -79,4 +80,5 @@ EXPOSED_AGENT = Kind(
     name_of=agent_name,
     on_delete="hidden again; the agent itself stays",
     status=_status,
+    profile=profile,
 )

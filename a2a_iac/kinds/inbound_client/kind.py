@@ -4,6 +4,7 @@ from a2a_iac.findings import Finding, error, warning
 from a2a_iac.kinds.callback.export import callback_for
 from a2a_iac.kinds.callback.spec import ADD_CALLBACK
 from a2a_iac.kinds.inbound_client import tables as t
+from a2a_iac.kinds.inbound_client.inventory import profile
 from a2a_iac.kinds.inbound_client.reading import admits, find_all, read, table_of
 from a2a_iac.kinds.inbound_client.rows import ROLES, rows, user_row
 from a2a_iac.kinds.inbound_client.spec import InboundClient, InboundKey
@@ -95,4 +96,5 @@ INBOUND_CLIENT = Kind(
     switches=switches,
     named=named,
     verify=jobs,
+    profile=profile,
 )

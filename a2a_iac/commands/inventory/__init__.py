@@ -1,0 +1,1 @@
+"""`inventory`: everything A2A on an instance, whoever made it."""

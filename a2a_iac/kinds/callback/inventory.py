@@ -1,0 +1,23 @@
+"""A callback as `inventory` lists it."""
+
+from a2a_iac.kinds.alias.inventory import connections
+from a2a_iac.kinds.callback.rows import is_verified, read
+from a2a_iac.kit.inventory import Profile, destinations
+from a2a_iac.kit.reading import View
+from a2a_iac.servicenow.calls import Record
+
+
+def profile(view: View, record: Record, instance_url: str) -> Profile:
+    reading = read(view, record)
+    calls = connections(view, (reading.records["connection"] or {}).get("connection_alias"))
+    return Profile(
+        listing="callbacks",
+        name=record.get("url", ""),
+        active=is_verified(record),
+        records=[*reading.records.values(), *calls.records],
+        direction="outbound",
+        endpoint=record.get("url", ""),
+        destinations=[*destinations(reading.entry), *calls.destinations],
+        auth=reading.entry.auth.type,
+        lacks=[] if is_verified(record) else ["verification"],
+    )
