@@ -6,6 +6,7 @@ from a2a_iac.commands.inventory.survey import Found
 from a2a_iac.findings import Finding, error, warning
 from a2a_iac.kit.inventory import Destination
 from a2a_iac.manifest.project import Target
+from a2a_iac.policy.limits import label_findings
 from a2a_iac.policy.rules import url_findings
 from a2a_iac.urls import is_url, reach_findings
 
@@ -13,10 +14,12 @@ _CHECKED = ("acl-public", "url-secret", "endpoint-insecure", "endpoint-private",
 """The codes of `forbid` that records alone can show."""
 
 
-def breaches(target: Target, found: Found, labels: Mapping[str, str], held: str) -> Iterator[Finding]:
-    """All that a policy could forbid."""
+def breaches(target: Target, found: Found, labels: Mapping[str, str] | None, held: str) -> Iterator[Finding]:
+    """All that a policy could forbid. `labels` is None where the ledger could not be read."""
     for destination in found.profile.destinations:
         yield from _of_url(target, destination)
+    if found.kind.stands_alone and labels is not None:
+        yield from label_findings(target.policies, labels)
     if found.profile.public:
         yield warning("acl-public", "anyone can use it, without signing in.", "Limit its ACL to roles.")
     if held:

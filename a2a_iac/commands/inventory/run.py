@@ -59,9 +59,11 @@ def _item(target: Target, found: Found, owners: Owners, whole: bool) -> tuple[It
     """`whole`: every record could be read, so what was not found is not there."""
     profile, entry, held = found.profile, owners.entries.get(found.prefix), _held(found, owners)
     name = profile.name or (key_of(entry.address) if entry else found.root["sys_id"])
-    labels: dict[str, str] = {}
+    labels = dict(entry.labels) if entry else {}
     subject = f"{entry.address} of {entry.stack}" if entry else f'the {found.kind.name} "{name}"'
-    forbidden = filter(target.forbids, breaches(target, found, labels, held))
+    forbidden = filter(
+        target.forbids, breaches(target, found, labels if entry or not owners.findings else None, held)
+    )
     broken = target.judge({})(replace(finding, address=subject) for finding in forbidden)
     lacks = list(profile.lacks) if found.root else ["its main record"]
     no_acl = profile.no_acl and bool(found.root)
