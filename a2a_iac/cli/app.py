@@ -56,7 +56,8 @@ for command in (
     schema.schema,
     sandbox.sandbox,
 ):
-    app.command()(command)
+    # Without a short help of its own, the list of commands cuts each description to one line.
+    app.command(short_help=command.__doc__)(command)
 
 
 def _show_version(asked: bool) -> None:

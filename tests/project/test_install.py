@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from a2a_iac.cli.app import app
 from docs.generate.pages import ROOT
 
 
@@ -48,3 +49,9 @@ def test_the_shell_completes_commands_and_options():
     assert completions("a2a-iac p") == ["plan", "promote"]
     assert completions("a2a-iac apply --all") == ["--allow-delete"]
     assert completions("a2a-iac plan -e p") == ["prod"]
+
+
+def test_help_gives_each_description_whole():
+    shown = "".join(run(sys.executable, "-W", "error", "-m", "a2a_iac", "--help", cwd=ROOT).split())
+    for command in app.registered_commands:
+        assert "".join(command.callback.__doc__.split()) in shown
