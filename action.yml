@@ -106,7 +106,6 @@ runs:
           validate | verify | status | doctor) ;;
           plan) args+=(--detailed-exitcode) ;;
           inventory)
-            mkdir -p -- "$INPUT_OUT_DIR"
             args+=("--csv=$INPUT_OUT_DIR/inventory.csv" "--html=$INPUT_OUT_DIR/inventory.html") ;;
           request-change)
             [[ $INPUT_PLAN ]] || fail "request-change needs the input plan."

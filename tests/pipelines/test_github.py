@@ -136,6 +136,21 @@ def test_prod_takes_a_plan_only_from_a_promotion_on_main(github, repo, prod):
 
 
 @pytest.mark.sweep
+def test_prod_waits_for_its_change_request(github, repo, prod):
+    repo.configure("prod", change={"required": True})
+    passed(github.job("apply", "apply"))
+    promoted = passed(github.promote(**{"request-change": True}))
+    [number] = [request["number"] for request in prod.rows("change_request")]
+    assert number in promoted.log
+    assert "change-request" in github.apply_prod().log
+    assert "change-request" in github.apply_prod(change=number).log
+    assert not prod.rows("sys_alias", name="advisor")
+    prod.approve_change(number)
+    passed(github.apply_prod(change=number))
+    assert prod.rows("sys_alias", name="advisor")
+
+
+@pytest.mark.sweep
 def test_the_comment_shows_a_change_to_prod_alone(github, repo, forge):
     def comment():
         passed(github.pull_request("plan"))
@@ -174,11 +189,20 @@ def test_a_cancelled_job_releases_the_lock(github, repo, sb):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("command", ["validate", "plan", "verify", "status", "doctor"])
+@pytest.mark.parametrize("command", ["validate", "plan", "verify", "status", "inventory", "doctor"])
 def test_one_set_of_inputs_suits_every_command(github, repo, command):
     repo.commit(advisor=repo.agent())
     passed(github.job("apply", "apply"))
     passed(github.action(command=command, environment="dev", only="agent.advisor", trust="127.0.0.1"))
+
+
+@pytest.mark.sweep
+def test_the_action_writes_an_inventory(github, repo):
+    repo.commit(advisor=repo.agent())
+    passed(github.job("apply", "apply"))
+    out = passed(github.action(command="inventory", environment="dev")).workspace / "plan_output"
+    assert "advisor" in (out / "inventory.csv").read_text()
+    assert "advisor" in (out / "inventory.html").read_text()
 
 
 @pytest.mark.sweep

@@ -83,3 +83,19 @@ def test_no_pipeline_variable_is_needed_or_chooses_the_code(repo):
     repo.program("pip", 'echo "pip $*"')
     (repo.home / "a2a-iac-constraints.txt").touch()
     assert "--constraint a2a-iac-constraints.txt git+https://" in repo.shell(install, repo.home, {}).stdout
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("opened_earlier", [False, True])
+def test_prod_waits_for_its_change_request(gitlab, repo, prod, opened_earlier):
+    repo.configure("prod", change={"required": True})
+    gitlab.pipeline("web", {"task": "apply-dev"})
+    assert codes(gitlab.pipeline("web", {"request-change": True})) == {"promote": 0}
+    [number] = [request["number"] for request in prod.rows("change_request")]
+    if opened_earlier:
+        assert codes(gitlab.pipeline("web", {"change": number})) == {"promote": 0}
+    assert "change-request" in gitlab.play("apply-prod").log
+    assert not prod.rows("sys_alias", name="advisor")
+    prod.approve_change(number)
+    assert gitlab.play("apply-prod").code == 0
+    assert prod.rows("sys_alias", name="advisor")
