@@ -2,13 +2,13 @@
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from a2a_iac.commands.apply.guards import Outdated, check_ready
+from a2a_iac.commands.apply.guards import Outdated, check_origin, check_ready
 from a2a_iac.commands.apply.run import apply, plan_in_turn
 from a2a_iac.commands.card import card
 from a2a_iac.commands.change.gate import Gate
@@ -20,10 +20,10 @@ from a2a_iac.dialog import Dialog
 from a2a_iac.findings import Refusal, error
 from a2a_iac.hosts import trusted_hosts
 from a2a_iac.manifest.imposed import load_policy
-from a2a_iac.manifest.load import environment_names, load_project, load_target
+from a2a_iac.manifest.load import environment_names, load_project, load_target, stack_in
 from a2a_iac.manifest.project import Project, Target
 from a2a_iac.policy.spec import NO_POLICY, Policy
-from a2a_iac.report import files, saved
+from a2a_iac.report import files, neighbours, saved
 from a2a_iac.report.document import Outcome, Plan
 
 # The commands that plan and apply do not need are imported when they are called, to keep start-up short.
@@ -74,8 +74,8 @@ class Stack(ExitStack):
         self._signed_in.secrets.forget()
         return self._signed_in
 
-    def _load(self) -> tuple[Project, Instance]:
-        project = load_project(self._root, self._env, self._variables, imposed=self._imposed())
+    def _load(self, beside: str | None = None) -> tuple[Project, Instance]:
+        project = load_project(self._root, self._env, self._variables, beside, self._imposed())
         return project, self._instance(project.target)
 
     def _other(self, env: str) -> "Stack":
@@ -111,10 +111,16 @@ class Stack(ExitStack):
         files.prepare()
         return self._save(partial(make_plan, only=only))
 
-    def _save(self, make: Callable[[Project, Instance], Planned]) -> Plan:
+    def _save(self, make: Callable[[Project, Instance], Planned], beside: str | None = None) -> Plan:
         names = [name for name in environment_names(self._root) if self._env in (None, name)]
-        with files.replacing(self._out_dir, names[0] if len(names) == 1 else None):
-            project, instance = self._load()
+        env = names[0] if len(names) == 1 else None
+        # Whatever is wrong with the manifests is told below, together with the rest.
+        with suppress(Refusal):
+            if env:
+                stack = stack_in(self._root, env, self._variables)
+                neighbours.make_room(self._out_dir, env, stack, for_plan=True)
+        with files.replacing(self._out_dir, env):
+            project, instance = self._load(beside)
             with self._dialog.progress("Planning"):
                 planned = make(project, instance)
             update_set = write_update_set(instance, planned.survey, project.name, self._out_dir)
@@ -125,6 +131,7 @@ class Stack(ExitStack):
         if not isinstance(plan, Plan):
             plan = saved.load(Path(plan))
         self._env = self._env or plan.environment
+        check_origin(plan, stack_in(self._root, self._env, self._variables), self._env, self._out_dir)
         return plan
 
     def request_change(self, plan: Plan | str | Path) -> "Requested":
@@ -161,14 +168,14 @@ class Stack(ExitStack):
         self,
         *,
         only: Sequence[str] = (),
+        yes: bool = False,
         allow_delete: bool = False,
         lock_timeout: float = 0,
         change: str | None = None,
     ) -> Outcome:
-        """Delete what the stack owns. Settings stay as they are."""
-        return self._plan_and_apply(
-            partial(plan_destroy, only=only), allow_delete, lock_timeout, change, False
-        )
+        """Delete what the stack owns, but for settings. `yes` covers only what the manifests declare."""
+        make = partial(plan_destroy, only=only)
+        return self._plan_and_apply(make, allow_delete, lock_timeout, change, False, yes)
 
     def _plan_and_apply(
         self,
@@ -177,6 +184,7 @@ class Stack(ExitStack):
         lock_timeout: float,
         change: str | None,
         ask: bool,
+        delete_declared: bool = False,
     ) -> Outcome:
         """If another apply got there first, what is left is planned, and confirmed, again."""
         project, instance = self._load()
@@ -186,7 +194,8 @@ class Stack(ExitStack):
                 plan = plan_in_turn(
                     instance, project.name, lambda: make(project, instance).plan, lock_timeout
                 )
-            return self._apply(instance, plan, allow_delete, lock_timeout, change, ask)
+            covered = delete_declared and not plan.undeclared
+            return self._apply(instance, plan, allow_delete or covered, lock_timeout, change, ask)
 
         for _ in range(_REPLANS - 1):
             try:
@@ -211,6 +220,11 @@ class Stack(ExitStack):
         if unconfirmed:
             named = ", ".join(unconfirmed[:10]) + (" and more" if len(unconfirmed) > 10 else "")
             otherwise = "If that is meant, pass --allow-delete (for destroy, --yes)."
+            if plan.undeclared:
+                otherwise = (
+                    f"These manifests do not declare {plan.undeclared[0]}: if it is another team's, "
+                    f'their stack has the same name, "{plan.stack}". To delete it, pass --allow-delete.'
+                )
             self._dialog.confirm(f"This plan deletes {named}.", "delete", otherwise)
         elif plan.changes and ask:
             self._dialog.confirm(f"Apply this to {plan.title}?", "yes", "Pass --yes.")
@@ -226,11 +240,11 @@ class Stack(ExitStack):
         """
         from a2a_iac.commands.promote import plan_promotion
 
-        source, instance = self._load()
+        source, instance = self._load(to)
         if source.target.name == to:
             raise Refusal(error("usage", "FROM and TO are the same environment.", "Name two."))
         return self._other(to)._save(
-            partial(plan_promotion, source, instance, only=only, confirmed=confirmed)
+            partial(plan_promotion, source, instance, only=only, confirmed=confirmed), source.target.name
         )
 
     def diff(self, to: str, *, only: Sequence[str] = ()) -> "Diff":
@@ -238,7 +252,8 @@ class Stack(ExitStack):
         from a2a_iac.commands.diff import compare
 
         with self._dialog.progress("Reading"):
-            return compare(*self._load(), *self._other(to)._load(), only)
+            source, instance = self._load(to)
+            return compare(source, instance, *self._other(to)._load(source.target.name), only)
 
     def verify(self, *, only: Sequence[str] = (), send: str | None = None) -> "Verification":
         """Run each deployed agent's tests, or `send`, at the endpoint that the instance's rows lead to."""
@@ -331,8 +346,10 @@ def connect(
     return Stack(Path(manifests), env, variables, Path(out_dir), dialog or Dialog(), imposed, trusted)
 
 
-def init(directory: str | Path = "manifests", *, card: str | None = None) -> "Written":
+def init(
+    directory: str | Path = "manifests", *, card: str | None = None, stack: str | None = None
+) -> "Written":
     """Write starter manifests and a sandbox environment, or add an agent from its card."""
     from a2a_iac.commands.init import init as write
 
-    return write(Path(directory), card)
+    return write(Path(directory), card, stack)

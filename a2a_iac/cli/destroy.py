@@ -28,6 +28,6 @@ def destroy(
         out.connect(manifests, env, var, out_dir, policy=policy) as stack,
     ):
         outcome = stack.destroy(
-            only=only or (), allow_delete=yes or allow_delete, lock_timeout=lock_timeout, change=change
+            only=only or (), yes=yes, allow_delete=allow_delete, lock_timeout=lock_timeout, change=change
         )
         out.ended(outcome, "Destroy")

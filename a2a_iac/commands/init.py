@@ -1,16 +1,19 @@
 """The first manifests of a project, or one more agent from its card."""
 
+import re
 from pathlib import Path
+from uuid import uuid4
 
 from a2a_iac.findings import Refusal, error
 from a2a_iac.kinds import KINDS
+from a2a_iac.kit.values import KEY
 from a2a_iac.manifest.folder import Written, write_files
 from a2a_iac.manifest.load import environment_names, stack_name
 from a2a_iac.manifest.write import dump
 
 _STACK = """\
 version: 1
-stack: my-agents  # Names the owner of the records. Choose it before the first apply, and keep it.
+stack: "{name}"  # Names the owner of the records. Choose it before the first apply, and keep it.
 """
 _SANDBOX = """\
 # The embedded instance. For a real one, add a file beside this with `instance` and `auth`.
@@ -18,16 +21,34 @@ instance: sandbox
 """
 
 
-def init(directory: Path, card: str | None) -> Written:
+def _unique_name(directory: Path) -> str:
+    """Two projects with one name would take each other's records for their own."""
+    folder = directory.resolve()
+    if folder.name == "manifests":
+        folder = folder.parent
+    words = re.findall("[a-z0-9]+", folder.name.lower()[:30]) or ["agents"]
+    return "-".join([*words, uuid4().hex[:6]])
+
+
+def init(directory: Path, card: str | None, stack: str | None) -> Written:
     begun = stack_name(directory) is not None
-    if begun and not card:
+    if stack is not None and not KEY.fullmatch(stack):
+        raise Refusal(
+            error("usage", f'"{stack}" cannot name a stack.', "Use letters, digits, `_`, `-` and `.`.")
+        )
+    if begun and (stack or not card):
         raise Refusal(
             error(
                 "exists", f"{directory} already holds a stack.", "Add an agent to it with `init --card URL`."
             )
         )
     section, starter = next((kind.section, kind.starter(card)) for kind in KINDS.values() if kind.starter)
-    files, entry = {} if begun else {"stack.yaml": _STACK + dump(starter.preamble)}, starter.entry
+    files, entry = (
+        {}
+        if begun
+        else {"stack.yaml": _STACK.format(name=stack or _unique_name(directory)) + dump(starter.preamble)},
+        starter.entry,
+    )
     if not (directory.is_dir() and environment_names(directory)):
         files["environments/sandbox.yaml"] = _SANDBOX
         if not card:

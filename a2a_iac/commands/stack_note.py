@@ -25,12 +25,16 @@ def check_environment(instance: Instance, survey: Survey) -> None:
         raise Refusal(error("environment", message, hint))
 
 
-def keep_stack_note(instance: Instance, survey: Survey, goal: Goal, *, writing: bool) -> None:
+def keep_stack_note(
+    instance: Instance, survey: Survey, goal: Goal, observe: notes.Observer | None = None, *, writing: bool
+) -> None:
     """It is there before the stack's first record, and goes after its last."""
     shared, note = shared_by(survey, goal), None
     if writing or shared or survey.ledger:
         note = notes.StackNote(goal.stack, instance.target.name, survey.instance, shared)
     if note != survey.note:
         sys_id = notes.stack_note_id(goal.stack)
-        notes.store(instance.client, {sys_id: notes.stack_text(note)}, {sys_id} if survey.note else set())
+        notes.store(
+            instance.client, {sys_id: notes.stack_text(note)}, {sys_id} if survey.note else set(), observe
+        )
         survey.note = note

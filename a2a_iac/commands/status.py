@@ -93,7 +93,7 @@ def _drift(project: Project, plan: Plan | None) -> Mapping[str, str]:
     )
     return (
         dict.fromkeys(drifted, "drifted")
-        | {wait.address: "waiting" for wait in plan.waits}
+        | {wait.address: wait.code or "waiting" for wait in plan.waits}
         | {change.address: "removed" for change in plan.changes if change.action == "delete"}
     )
 

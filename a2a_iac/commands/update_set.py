@@ -10,12 +10,12 @@ from a2a_iac.report.neighbours import make_room
 from a2a_iac.servicenow.update_set import update_set
 
 
-def retire(instance: Instance, survey: Survey) -> bool:
+def retire(instance: Instance, survey: Survey, observe: notes.Observer) -> bool:
     """Record what the next set will delete, before it is handed over. Gives whether there was any."""
     wanted = {} if instance.can_elevate else to_retire(survey)
     if wanted:
         texts = {notes.retired_id(prefix): " ".join(sorted(ids)) for prefix, ids in wanted.items()}
-        notes.store(instance.client, texts, {notes.retired_id(prefix) for prefix in survey.retired})
+        notes.store(instance.client, texts, {notes.retired_id(prefix) for prefix in survey.retired}, observe)
         survey.retired |= wanted
     return bool(wanted)
 

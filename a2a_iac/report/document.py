@@ -63,6 +63,12 @@ class Plan:
         return [change for change in self.changes if change.deletes]
 
     @property
+    def undeclared(self) -> list[str]:
+        """What it deletes that the manifests do not name at all."""
+        declared = {*self.basis.entries, *self.basis.absent}
+        return [change.address for change in self.deletions if change.address not in declared]
+
+    @property
     def widenings(self) -> list[Change]:
         return [change for change in self.changes if change.wider_access]
 

@@ -93,7 +93,7 @@ def test_status_shows_drift_and_how_runs_ended(site, sb):
         "terminated (security_violation)",
         "completed (error)",
     ]
-    assert (other["active"], other["drift"], planned["drift"]) == (False, "drifted", "not deployed")
+    assert (other["active"], other["drift"], planned["drift"]) == (False, "held", "not deployed")
     assert f"{sb.url}/sn_aia_agent.do?sys_id={agent}" in site.run("status").out
 
 

@@ -1,5 +1,7 @@
 """What can refuse a plan before its first write."""
 
+from pathlib import Path
+
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import Comparison, compare
 from a2a_iac.commands.resources import locate
@@ -9,6 +11,7 @@ from a2a_iac.kinds import tables
 from a2a_iac.kit.build import Context
 from a2a_iac.policy.rules import learned_findings, remarks
 from a2a_iac.report.document import Plan
+from a2a_iac.report.neighbours import aside
 
 
 class Outdated(Refusal):
@@ -21,6 +24,19 @@ def check_allowed(instance: Instance, plan: Plan) -> None:
         message = f"the plan was made for {plan.instance}, and {instance.target.name} is {instance.identity}."
         raise Refusal(error("plan", message, "Make a plan for this instance."))
     _check_policy(instance, plan)
+
+
+def check_origin(plan: Plan, stack: str | None, environment: str, out_dir: Path) -> None:
+    """A plan is held against the policy of the manifests at hand, so it has to be theirs."""
+    if stack not in (None, plan.stack):
+        hint = "Plan again, or point -f at that stack's manifests."
+        if (own := aside(out_dir, environment, str(stack))).exists():
+            hint = f"This stack's plan was moved to {own}."
+        message = f'the plan was made for the stack "{plan.stack}", and these manifests are "{stack}".'
+        raise Refusal(error("plan", message, hint))
+    if environment != plan.environment:
+        message = f"the plan was made for {plan.environment} ({plan.instance}), and not for {environment}."
+        raise Refusal(error("plan", message, "Make a plan for this environment."))
 
 
 def check_ready(instance: Instance, plan: Plan) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from a2a_iac.commands.apply.guards import elevated_edits, still_as_planned
@@ -119,11 +120,12 @@ def _write(
         survey.live.check,
         observe,
     )
+    noted = partial(observe, "", "ledger")
     switched_on, stopped = _switched_on(survey), None
     try:
-        keep_stack_note(instance, survey, comparison.goal, writing=True)
+        keep_stack_note(instance, survey, comparison.goal, noted, writing=True)
         run.apply()
-        keep_stack_note(instance, survey, comparison.goal, writing=False)
+        keep_stack_note(instance, survey, comparison.goal, noted, writing=False)
     except Refusal as refusal:
         stopped = refusal
     address = {prefix: change.address for prefix, change in comparison.changes.items()}
@@ -140,7 +142,7 @@ def _write(
     )
     if stopped:
         return outcome
-    while retire(instance, survey):
+    while retire(instance, survey, noted):
         # A row whose id is now retired needs a new one, and the update set has to create that.
         context = instance.context(plan.stack, plan.basis.entries, plan.basis.facts)
         locate(context)

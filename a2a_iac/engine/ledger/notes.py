@@ -1,7 +1,7 @@
 """The ledger rows that are no resource's entry: the stack's own, and those that list retired ids."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 
 from a2a_iac.engine.ids import RESOURCE_DIGITS, stack_prefix
@@ -13,6 +13,8 @@ from a2a_iac.servicenow.client import PREFERENCES, Client
 from a2a_iac.servicenow.queries import Answer, Query
 from a2a_iac.servicenow.writing import Write
 
+Observer = Callable[[Write, str], None]
+"""Told of each write and its outcome."""
 _STACK_PART = "e" * 20
 _RETIRED_PART = "d" * 10
 _STACK_NAME = f"{NAME}stack."
@@ -67,7 +69,9 @@ def retired(answer: Answer) -> dict[str, frozenset[str]]:
     }
 
 
-def store(client: Client, texts: Mapping[str, str | None], existing: set[str]) -> None:
+def store(
+    client: Client, texts: Mapping[str, str | None], existing: set[str], observe: Observer | None
+) -> None:
     """Make each row, by its id, hold its text. None removes it."""
     user, due, cause = client.user().get("user_sys_id", ""), dict(texts), ""
     for attempt in range(ATTEMPTS):
@@ -76,6 +80,10 @@ def store(client: Client, texts: Mapping[str, str | None], existing: set[str]) -
         client.write(writes, replies.__setitem__)
         for number, reply in replies.items():
             sys_id = writes[number].sys_id
+            if observe:
+                observe(
+                    writes[number], "done" if reply.state == "done" else f"{reply.state}: {reply.message}"
+                )
             if reply.state == "done" and due[sys_id] in (None, flatten(reply.result or {}).get("value")):
                 del due[sys_id]
             else:
