@@ -11,7 +11,7 @@ from bench.product import Product, product
 
 
 def commands(sizes: Sequence[int]) -> None:
-    """export, diff, promote, status, verify, doctor and destroy."""
+    """export, diff, promote, status, inventory, verify, doctor and destroy."""
     runs = []
     for agents in sizes:
         with product(Shape(agents), ("dev", "prod")) as tool:
@@ -32,6 +32,10 @@ def _each_command(tool: Product, agents: int) -> Iterator[tuple[str, Run]]:
     run = tool.run("status", "-e", "dev")
     expect(run.output.count("in sync") >= agents, "status did not find every agent in sync")
     yield "status", run
+
+    run = tool.run("inventory", "-e", "dev")
+    expect(f"Agents: {agents}," in run.output, "inventory did not list every agent")
+    yield "inventory", run
 
     run = tool.run("verify", "-e", "dev", "--json")
     expect(json.loads(run.output)["summary"]["passed"] >= agents, "verify did not call every agent")

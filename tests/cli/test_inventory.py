@@ -75,6 +75,14 @@ def test_what_needs_attention_comes_first(site, sb):
     assert "(leak)" in site.run("inventory").out
 
 
+def test_a_replaced_inbound_secret_is_held(site, sb):
+    site.declare(**site.everything())
+    site.apply()
+    [client] = sb.rows("oauth_entity", name="copilot")
+    sb.update("oauth_entity", client["sys_id"], client_secret="replaced-after-a-leak")
+    assert listed(site)[0]["copilot"]["attention"] == ["held"]
+
+
 def test_a_ledger_entry_of_any_kind_outlives_its_records(site, sb):
     site.declare(**site.everything())
     site.apply()

@@ -108,13 +108,13 @@ def _item(target: Target, found: Found, owners: Owners, whole: bool) -> tuple[It
 
 
 def _held(found: Found, owners: Owners) -> str:
-    """Why no apply will switch it on; empty if it is not held."""
+    """What a person did that no apply will undo; empty if it is not held."""
     entry = owners.entries.get(found.prefix)
     if entry is None or entry.off == DECLARED:
         return ""
     if mark := owners.marks.get(found.prefix):
         return str(mark)
     off = [switch.record for switch in found.switches if not switch.is_on]
-    if all(left_off_by_us(entry, record, off) for record in off):
-        return ""
-    return "it is switched off, and not by its stack"
+    if not all(left_off_by_us(entry, record, off) for record in off):
+        return "it is switched off, and not by its stack"
+    return "its secret may have been replaced by hand" if found.secret_replaced else ""

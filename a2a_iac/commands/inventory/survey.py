@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from a2a_iac.addresses import kind_of
@@ -11,6 +11,7 @@ from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.inventory.owners import Owners, read_owners
 from a2a_iac.engine.ids import MARK
 from a2a_iac.engine.ledger import entry as ledger
+from a2a_iac.engine.plan.replaced_secrets import ciphertexts, unchanged
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.findings import Finding, error
 from a2a_iac.kinds import KINDS, tables
@@ -33,6 +34,7 @@ class Found:
     profile: Profile
     switches: list[Switch]
     workflows: list[str]
+    secret_replaced: bool = False
 
 
 def survey(instance: Instance) -> tuple[list[Found], Owners, list[Finding]]:
@@ -54,6 +56,7 @@ def survey(instance: Instance) -> tuple[list[Found], Owners, list[Finding]]:
     found = live.settle(
         lambda: [each for kind in kinds for each in _of_kind(live, kind, owners, instance.url)]
     )
+    found = [replace(each, secret_replaced=_secret_replaced(live, each, owners)) for each in found]
     return found, owners, list(_unreadable(live, instance.dictionary))
 
 
@@ -71,6 +74,21 @@ def _of_kind(live: Snapshot, kind: Kind[Any], owners: Owners, instance_url: str)
         workflows = [name for each in KINDS.values() for name in each.workflows_of(live, profile.agent_id)]
         switches = list(kind.switches(live, root)) if root and prefix else []
         yield Found(kind, prefix, root, profile, switches, sorted(workflows))
+
+
+def _secret_replaced(live: Snapshot, found: Found, owners: Owners) -> bool:
+    """Only a root that holds a secret, and that was written since its stack did, costs a request."""
+    entry = owners.entries.get(found.prefix)
+    if not (entry and found.root):
+        return False
+    table, sys_id = found.kind.table_of(live, found.root), found.root["sys_id"]
+    stamp = ledger.stamp(found.root)
+    marks = [mark for mark in entry.marks.values() if mark.get("stamp") != stamp and "lifted" not in mark]
+    return any(
+        not unchanged(mark, ciphertexts(live.client, table, column, [sys_id]).get(sys_id))
+        for column in live.tables[table].secrets
+        for mark in marks
+    )
 
 
 def _unreadable(live: Snapshot, dictionary: Dictionary) -> Iterator[Finding]:
