@@ -1,20 +1,22 @@
-"""Edits, hand edits, faults, crashes, clones and a lost ledger in any order: the promises hold.
+"""Edits, revocations, copies, late imports, faults, crashes and clones in any order: the promises hold.
 
 For a long run: STEPS=10000 pytest -m sweep tests/cli/test_state_machine.py
 """
 
+import json
 import os
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from hypothesis import settings
+from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
+import a2a_iac
 from a2a_iac.sandbox import Fault, Sandbox
 from a2a_iac.servicenow import backoff
 from tests.support.agents import Agents, skill
@@ -27,13 +29,17 @@ from tests.support.records import (
     contents,
     declared_audience,
     is_active,
+    ledger_rows,
     lose_ledger,
+    only,
+    open_agents,
     role_id,
 )
 from tests.support.site import Site, key_auth
 from tests.support.wizard import wizard
 
 STEPS = int(os.environ.get("STEPS", "200"))
+CONFIG = "sn_aia_agent_config"
 NAMES = st.sampled_from(["one", "two"])
 CHANNELS = {"panel": {"type": "panel"}, "hr": {"type": "chat", "assistant": "HR Assistant"}}
 ENTRY = st.fixed_dictionaries(
@@ -105,6 +111,9 @@ class Deployments(RuleBasedStateMachine):
         self.base = self.sb.dump()
         self.theirs = {(table, row["sys_id"]): row for table in TABLES for row in self.sb.rows(table)}
         self.entries, self.ledger_lost = {}, False
+        self.revoked = set()  # The keys of agents that a person switched off, and that must stay off.
+        self.doubtful = set()  # Those that may be held.
+        self.update_sets = []
         self.declare()
 
     def teardown(self):
@@ -117,11 +126,33 @@ class Deployments(RuleBasedStateMachine):
     def ours(self, table):
         return [row for row in self.sb.rows(table) if (table, row["sys_id"]) not in self.theirs]
 
-    def apply(self, code=0):
+    def apply(self, code=None):
+        with self.watched():
+            result = self.site.apply("-e", "dev", "--allow-delete", "--json", code=code)
+        assert "canary" not in result.text
+        return result
+
+    @contextmanager
+    def watched(self):
+        # Switching an agent off in the manifests, or removing it, ends a person's hold on it.
+        self.revoked = {key for key in self.revoked if self.entries.get(key, {}).get("active")}
         declared = {entry["name"]: declared_audience(entry["acl"]) for entry in self.entries.values()}
         with closed_until_ready(self.sb, declared):
-            result = self.site.apply("-e", "dev", "--allow-delete", code=code)
-        assert "canary" not in result.text
+            yield
+
+    def switches(self, key):
+        agents = [row["sys_id"] for row in self.ours("sn_aia_agent") if row["name"].startswith(key)]
+        return [row for row in self.sb.rows(CONFIG) if row["agent"] in agents]
+
+    def revoke(self, key):
+        self.doubtful.add(key)
+        if self.ledger_says_on(key):
+            self.revoked.add(key)
+
+    def ledger_says_on(self, key):
+        """Otherwise the change from `active: false` that is yet to be applied lifts the hold."""
+        entries = [json.loads(row["value"]) for row in ledger_rows(self.sb)]
+        return any(e["address"] == f"agent.{key}" and "declared" not in e.get("off", {}) for e in entries)
 
     def from_scratch(self):
         """Leave prod as one clean apply of the manifests makes it."""
@@ -170,24 +201,88 @@ class Deployments(RuleBasedStateMachine):
                 sys_user_role=role_id(self.sb, "knowledge"),
             )
 
+    @rule(key=NAMES)
+    def switch_off_by_hand(self, key):
+        for row in self.switches(key):
+            linked = only(self.sb.rows("sn_aia_agent", sys_id=row["agent"]))["external_agent_configuration"]
+            if row["active"] == "true" and linked:
+                self.sb.update(CONFIG, row["sys_id"], active=False)
+                self.revoke(key)
+
+    @rule(key=NAMES, at=st.integers(0, 30))
+    def disable_during_an_apply(self, key, at):
+        writes, machine = count(), self
+
+        class Interloper(a2a_iac.Dialog):
+            @contextmanager
+            def progress(self, label, total=None):
+                yield lambda: next(writes) == at and machine.disable(key)
+
+        with self.watched(), suppress(a2a_iac.Refusal), self.connect(Interloper()) as stack:
+            stack.apply(allow_delete=True)
+
+    def connect(self, dialog=None):
+        return a2a_iac.connect(self.site.root, "dev", out_dir=self.site.out, dialog=dialog)
+
+    def disable(self, key):
+        self.doubtful.add(key)
+        with suppress(a2a_iac.Refusal), self.connect() as stack:
+            stack.disable(f"agent.{key}")
+            if self.entries.get(key, {}).get("active"):
+                self.revoke(key)
+
+    @rule(table=st.sampled_from([CONFIG, "http_connection", "sys_security_acl", EXTERNAL + "skill"]))
+    def apply_beside_a_copy(self, table):
+        self.converge()
+        for row in self.ours(table)[:1]:
+            copy = self.sb.copy(table, row["sys_id"])["sys_id"]
+            for entry in self.entries.values():
+                entry["active"] = not entry["active"]
+            self.declare()
+            self.apply()
+            for key, entry in self.entries.items():
+                assert entry["active"] or {each["active"] for each in self.switches(key)} == {"false"}
+            if self.sb.rows(table, sys_id=copy):
+                self.sb.delete(table, copy)
+
+    @rule()
+    def apply_without_elevation(self):
+        self.site.environment("dev", self.sb, elevation=False)
+        if path := self.apply().json.get("update_set"):
+            self.update_sets.append((self.site.directory / path).read_bytes())
+        self.site.environment("dev", self.sb)
+
+    @rule(number=st.integers(0, 3))
+    def import_an_old_update_set(self, number):
+        if self.update_sets:
+            unguarded = [name for name, admitted in open_agents(self.sb).values() if admitted is None]
+            self.sb.import_update_set(self.update_sets.pop(number % len(self.update_sets)))
+            assert [name for name, admitted in open_agents(self.sb).values() if admitted is None] == unguarded
+
+    def forget_the_past(self):
+        """With no ledger, nothing tells who switched an agent off, or which update sets are about."""
+        self.ledger_lost, self.update_sets = True, []
+        self.doubtful |= {"one", "two"}
+
     @rule()
     def lose_the_ledger(self):
         self.converge()
         lose_ledger(self.sb)
-        self.ledger_lost = True
+        self.forget_the_past()
 
     @rule(keep_ledger=st.booleans())
     def clone(self, keep_ledger):
         with patch.dict(os.environ, AGENT_KEY="canary-prod"):
             self.from_scratch()
         self.sb.clone_from(self.prod, preserve_preferences=keep_ledger)
-        self.ledger_lost = True
+        self.forget_the_past()
+        self.revoked = set()
 
     @rule(fault=st.sampled_from(FAULTS), at=st.integers(0, 30))
     def apply_with_a_fault(self, fault, at):
         writes = count()
         self.sb.fault = lambda call: fault if call.is_write and next(writes) == at else None
-        self.apply(code=None)
+        self.apply()
         self.sb.fault = None
         self.sb.advance(200)
 
@@ -202,10 +297,20 @@ class Deployments(RuleBasedStateMachine):
 
     @rule()
     def converge(self):
-        self.apply()
+        result = self.apply()
+        held = {wait["address"].removeprefix("agent.") for wait in result.json.get("waits", ())}
+        assert result.code == (3 if held else 0), result.text
+        assert self.revoked <= held <= self.doubtful, result.text
+        for key in held:
+            self.site.run("enable", f"agent.{key}", "-e", "dev")
+        if held:
+            self.revoked = set()
+            self.apply(code=0)
+        # A hold on an agent that the manifests keep off shows only once they switch it on.
+        self.doubtful = {key for key in self.doubtful if not self.entries.get(key, {}).get("active")}
         self.ledger_lost = False
         written = len(self.sb.writes)
-        self.apply()
+        self.apply(code=0)
         assert len(self.sb.writes) == written
         for entry in self.entries.values():
             assert is_active(self.sb, entry["name"]) == entry["active"]
@@ -226,6 +331,10 @@ class Deployments(RuleBasedStateMachine):
         return [line.split()[0] for line in contents(instance)], sorted(secrets), sorted(connections)
 
     @invariant()
+    def revoked_stays_revoked(self):
+        assert not [row for key in self.revoked for row in self.switches(key) if row["active"] == "true"]
+
+    @invariant()
     def the_records_of_others_are_untouched(self):
         now = {(table, row["sys_id"]): row for table in TABLES for row in self.sb.rows(table)}
         assert self.theirs.items() <= now.items()
@@ -234,5 +343,6 @@ class Deployments(RuleBasedStateMachine):
 @pytest.mark.parametrize("steps", [50, pytest.param(STEPS, marks=pytest.mark.sweep)])
 def test_the_promises_hold_through_any_sequence(steps):
     run_state_machine_as_test(
-        Deployments, settings=settings(max_examples=steps // 25, stateful_step_count=25)
+        Deployments,
+        settings=settings(phases=[Phase.generate], max_examples=steps // 25, stateful_step_count=25),
     )
