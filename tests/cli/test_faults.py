@@ -165,7 +165,7 @@ def test_the_journal_holds_who_what_and_each_outcome(site, sb):
     start, *writes, end = map(json.loads, only(site.out.glob("dev.*.journal.jsonl")).read_text().splitlines())
     assert (start["account"], start["instance"]) == ("admin", sb.url)
     assert {"operator", "commit", "time"} <= start.keys()
-    sent = [w for w in sb.writes if "ffffffffff" not in w.sys_id and "eeeeeeeeee" not in w.sys_id]
+    sent = [w for w in sb.writes if "ffffffffff" not in w.sys_id]
     assert sorted((w["method"], w["table"]) for w in writes) == sorted((w.method, w.table) for w in sent)
     assert {write["outcome"] for write in writes} == {"done"}
     assert "agent.advisor" in end["done"]
