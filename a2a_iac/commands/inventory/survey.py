@@ -1,6 +1,6 @@
 """Read every root that `inventory` lists, with what its kind says of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
@@ -40,24 +40,25 @@ class Found:
 def survey(instance: Instance) -> tuple[list[Found], Owners, list[Finding]]:
     """The findings name the tables and columns that could not be read."""
     kinds = [kind for kind in KINDS.values() if kind.profile]
-    # A stack's root may be too broken for its kind to find it, so those are also asked for by id.
-    derived = sorted({table for kind in kinds for table in kind.roots})
     with ThreadPoolExecutor(1) as pool:
         ledgers = pool.submit(instance.client.read, [ledger.every_query()])
         live = Snapshot(instance.client, tables(instance.dictionary), "")
-    live.widen(live.tables, {table: {WRITER, WRITTEN} for table in live.tables})
+        live.widen(live.tables, {table: {WRITER, WRITTEN} for table in live.tables})
+        _read_derived(live, sorted({table for kind in kinds for table in kind.roots}))
     owners = read_owners(ledgers.result()[0])
-    answers = live.fetch(
-        Query(table, "sys_id", (MARK,), live.fields(table), prefix=True) for table in derived
-    )
-    for table, answer in zip(derived, answers, strict=True):
-        for record in answer.records:
-            live.put(table, record)
     found = live.settle(
         lambda: [each for kind in kinds for each in _of_kind(live, kind, owners, instance.url)]
     )
     found = [replace(each, secret_replaced=_secret_replaced(live, each, owners)) for each in found]
     return found, owners, list(_unreadable(live, instance.dictionary))
+
+
+def _read_derived(live: Snapshot, names: Sequence[str]) -> None:
+    """A stack's root may be too broken for its kind to find it, so those are also asked for by id."""
+    answers = live.fetch(Query(name, "sys_id", (MARK,), live.fields(name), prefix=True) for name in names)
+    for name, answer in zip(names, answers, strict=True):
+        for record in answer.records:
+            live.put(name, record)
 
 
 def _of_kind(live: Snapshot, kind: Kind[Any], owners: Owners, instance_url: str) -> Iterator[Found]:
