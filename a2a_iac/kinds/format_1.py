@@ -5,7 +5,10 @@ Those rows never change, so this module spells out their layout and shares nothi
 
 import json
 from collections.abc import Callable, Mapping
+from hashlib import sha256
 from typing import Any
+
+from a2a_iac.cards.checks import check_description
 
 Data = dict[str, Any]
 _EXTERNAL = "sn_aia_external_agent_"
@@ -15,7 +18,7 @@ _MANAGED = {
     "api_key_credentials": "api_key_header_name active",
     "oauth_2_0_credentials": "oauth_entity_profile active",
     "oauth_entity_profile": "grant_type",
-    "oauth_entity": "name type active token_url client_id user inbound_grant_type",
+    "oauth_entity": "type active client_id",
     "oauth_entity_scope": "oauth_entity oauth_entity_scope",
     f"{_EXTERNAL}provider": "agent_card_url api_type",
     f"{_EXTERNAL}discovery": "type active",
@@ -73,7 +76,10 @@ class _Resource:
 
 
 def entry_of_format_1(address: str, resources: Mapping[str, Data]) -> tuple[Data, Data]:
-    """An entry, and its `card`, `endpoint` and `answering`. `resources` are those of the plan, by address."""
+    """An entry, and its `card`, `endpoint`, `answering`, further `entries` and `ignored` findings.
+
+    `resources` are those of the plan, by address.
+    """
     resource = _Resource(resources[address], resources)
     entry = _READERS[address.partition(".")[0]](resource)
     entry = {key: value for key, value in entry.items() if value is not None}
@@ -94,6 +100,7 @@ def _auth(resource: _Resource) -> Data:
             for row in resource.rows
             if row["table"] == "oauth_entity_scope"
         ]
+        resource.also_managed.add(("oauth_entity", "token_url"))
         client = {key: entity["values"][key] for key in ("token_url", "client_id")}
         return {"type": "oauth", **client, "client_secret": _secret(entity), "scopes": scopes}
     return {"type": "none"}
@@ -147,13 +154,14 @@ def _agent(resource: _Resource) -> Data:
     if "details" in card:
         own = {key: card[key] for key in ("name", "description", "version", "url")}
         resource.facts = {"card": json.loads(card["details"]) | own}
+        resource.facts["ignored"] = check_description(agent["description"] or card["description"])
     messages = {"in_progress": agent["processing_message"], "completed": agent["post_processing_message"]}
     return {
         "name": agent.get("name"),
         "description": agent["description"],
         **{kind: resource.link(kind) for kind in ("provider", "acl", "callback")},
         **_calling(resource),
-        "channels": resource.needed("channel"),
+        "channels": _channels(resource),
         "mode": "sync" if resource.values(f"{_EXTERNAL}configuration")["synchronous"] == "true" else "async",
         "messages": {key: text for key, text in messages.items() if text},
         "active": resource.values("sn_aia_agent_config")["active"],
@@ -161,7 +169,7 @@ def _agent(resource: _Resource) -> Data:
 
 
 def _users(part: _Resource) -> list[_Resource]:
-    """An ACL or a channel had no rows, so what it said shows only in the agents that use it."""
+    """An ACL had no rows, so what it said shows only in the agents that use it."""
     address = part.data["address"]
     return [_Resource(other, {}) for other in part.everyone.values() if address in other.get("needs", ())]
 
@@ -175,17 +183,16 @@ def _acl(resource: _Resource) -> Data:
     return {"access": "authenticated"}
 
 
-def _channel(resource: _Resource) -> Data:
-    for user in _users(resource):
-        mappings = [row["values"] for row in user.rows if row["table"] == "sys_cs_context_profile_skill"]
-        # Rows follow the order of the agent's channels. Two channels of one assistant share a row.
-        position = min(
-            user.needed("channel").index(resource.data["address"].partition(".")[2]), len(mappings) - 1
-        )
-        if (name := user.name(mappings[position]["context_profile"])) != "Now Assist panel":
-            return {"type": "chat", "assistant": name}
-        break
-    return {"type": "panel"}
+def _channels(agent: _Resource) -> list[str]:
+    """Channels of one assistant shared a row, so which key meant which is lost. Each gets a new key."""
+    channels = {}
+    for row in agent.rows:
+        if row["table"] == "sys_cs_context_profile_skill":
+            name = agent.name(row["values"]["context_profile"])
+            channel = {"type": "panel"} if name == "Now Assist panel" else {"type": "chat", "assistant": name}
+            channels[f"assistant-{sha256(name.encode()).hexdigest()[:8]}"] = channel
+    agent.facts["entries"] = {f"channel.{key}": channel for key, channel in channels.items()}
+    return list(channels)
 
 
 def _exposed_agent(resource: _Resource) -> Data:
@@ -194,6 +201,7 @@ def _exposed_agent(resource: _Resource) -> Data:
 
 
 def _inbound_client(resource: _Resource) -> Data:
+    resource.also_managed |= {("oauth_entity", column) for column in ("name", "user", "inbound_grant_type")}
     root = resource.row("api_key")
     auth: Data = {"type": "api_key"}
     if not root:
@@ -213,7 +221,7 @@ _READERS: dict[str, Callable[[_Resource], Data]] = {
     "alias": _alias,
     "provider": _provider,
     "acl": _acl,
-    "channel": _channel,
+    "channel": lambda _: {"type": "panel"},  # Unused: see `_channels`.
     "callback": _callback,
     "agent": _agent,
     "exposed_agent": _exposed_agent,

@@ -1,8 +1,8 @@
 """Records read back as the entry that they amount to."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast, get_args
 
 from a2a_iac.addresses import kind_of
 from a2a_iac.cards.card import Card
@@ -39,6 +39,8 @@ class View:
     """The manifest key for a kind's root record."""
     address: Callable[[Record], str] = lambda record: ""
     """The address of the entry that a record is known to belong to."""
+    managed: Collection[str] = ()
+    """The ids of the records that a plan is about. Of several that could be read, these are, on or off."""
 
     def is_apart(self, kind: str, record: Record, user: Record) -> bool:
         """Whether a record stands for an entry of this kind, and is no part of the one that uses it."""
@@ -75,6 +77,8 @@ def _value(spec: type[Model], name: str, column: Column, text: str) -> Any:
         return text == "true"
     if not text and info.default is None:
         return None
+    if int in (info.annotation, *get_args(info.annotation)) and text.removeprefix("-").isdecimal():
+        return int(text)
     return next((choice for choice, stored in column.stored.items() if stored == text), text)
 
 

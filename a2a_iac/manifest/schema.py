@@ -126,6 +126,8 @@ def _forms(field: Schema) -> list[Schema]:
             return [{"type": ["string", "number", "boolean"]}]
         case "number":
             return [{"type": "number"}, {"type": "string", "pattern": "^[0-9.]+$"}]
+        case "integer":
+            return [{"type": "integer"}, {"type": "string", "pattern": "^-?[0-9]+$"}]
         case "array":
             return [{"type": "array", "items": _lenient(field["items"])}, *_forms(field["items"])]
     values = field["additionalProperties"]

@@ -27,11 +27,9 @@ def _similar(word: str, known: Iterable[str], cutoff: float) -> str | None:
 
 
 def _is_part(kind: str) -> bool:
-    """Whether other entries cannot do without one, which is all that the kind is for."""
-    return any(
-        link.kind == kind and each.spec.model_fields[name].is_required()
-        for each in SECTIONS.values()
-        for name, link in fields_with(each.spec, Link)
+    """Whether the kind is there only for other entries to use."""
+    return not SECTIONS[kind].stands_alone and any(
+        link.kind == kind for each in SECTIONS.values() for _, link in fields_with(each.spec, Link)
     )
 
 

@@ -1,5 +1,6 @@
 """Saved plans of earlier formats, as the current one."""
 
+from dataclasses import replace
 from typing import Any
 
 from a2a_iac.addresses import key_of, kind_of
@@ -13,7 +14,8 @@ def from_format_1(data: Data) -> Data:
     goal = data.pop("goal")
     resources = {resource["address"]: resource for resource in goal["resources"]}
     plan: Data = {name: {} for name in ("entries", "absent", "cards", "endpoints", "managed")} | {
-        "answering": []
+        "answering": [],
+        "ignored": [],
     }
     for address, resource in resources.items():
         common = {key: resource[key] for key in ("protect", "adopt", "release") if key in resource}
@@ -25,6 +27,9 @@ def from_format_1(data: Data) -> Data:
         entry, facts = entry_of_format_1(address, resources)
         plan["entries"][address] = entry | common
         plan["managed"] |= {row["id"]: list(row.get("values", ())) for row in resource.get("rows", ())}
+        plan["entries"] |= facts.get("entries", {})
+        # Format 1 kept nothing of what `ignore` dropped, and a later policy may forbid that.
+        plan["ignored"] += [replace(finding, address=address) for finding in facts.get("ignored", ())]
         if "card" in facts:
             plan["cards"][address] = {"content": facts["card"], "endpoint": facts["card"]["url"]}
         if "endpoint" in facts:

@@ -66,6 +66,7 @@ def test_lists_replace_null_removes_and_entries_can_be_added(folder):
           agents: {x: {description: null}}
           acls: {x: {roles: c}}
           callbacks: {new: {url: "https://hooks.acme.io"}}
+          inbound_clients: {bot: {user: svc, auth: {type: api_key}, callback: new}}
           settings: {external_agents: null, communication_mode: async}
           providers:
         """,

@@ -23,6 +23,7 @@ from a2a_iac.kit.build import Context
 from a2a_iac.kit.listing import AgentLine
 from a2a_iac.kit.markers import needs_of
 from a2a_iac.kit.reading import Reading, View
+from a2a_iac.report.text import visible
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,13 @@ def described(context: Context, changes: Mapping[str, Change], waiting: Collecti
     survey = context.survey
     states = [survey.states[prefix] for prefix in changes]
     addresses = {place[1]: s.resource.address for s in survey.states.values() if (place := _root(survey, s))}
+    managed = {record["sys_id"] for record in survey.bound.values()}
+    managed |= {edit.id for state in states for edit in state.all_edits()}
 
     def sides() -> list[tuple[_Side | None, _Side | None]]:
-        now, then = view(survey.live, addresses), view(_future(survey, states), addresses)
+        now, then = (
+            replace(view(live, addresses), managed=managed) for live in (survey.live, _future(survey, states))
+        )
         return [
             (_side(now, s, lost_root(survey, s) or _root(survey, s)), _side(then, s, _root(survey, s)))
             for s in states
@@ -113,8 +118,8 @@ def _described(
     wider = widening(old.access if old and change.action == "update" else None, new.access if new else NOBODY)
     return replace(
         change,
-        headline=", ".join(shown.headline) if shown else "",
-        details=(*details, *change.notes),
+        headline=visible(", ".join(shown.headline)) if shown else "",
+        details=tuple(map(visible, (*details, *change.notes))),
         wider_access="; ".join(filter(None, [wider, *_secrets_restored(survey, state)])),
     )
 

@@ -2,21 +2,22 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from a2a_iac.addresses import key_of
 from a2a_iac.cards.compare import card_changes, card_lines
 from a2a_iac.engine.plan.diff import differences as differing_columns
 from a2a_iac.engine.plan.gates import closings
-from a2a_iac.engine.plan.secret_changes import FIRST
+from a2a_iac.engine.plan.secret_changes import FIRST, digest, mark_of
 from a2a_iac.engine.plan.templates import tentative_values
-from a2a_iac.engine.rows import Generated, Value
-from a2a_iac.engine.state import State, Survey
+from a2a_iac.engine.rows import Generated, SecretColumn, Value
+from a2a_iac.engine.state import Edit, State, Survey
 from a2a_iac.engine.tables import Switch
 from a2a_iac.kit.build import name_of
 from a2a_iac.kit.reading import Reading, words
 from a2a_iac.kit.spec import as_data
+from a2a_iac.report.text import told_apart
 from a2a_iac.urls import masked
 
 _SHORT = 20
@@ -31,7 +32,7 @@ def shown(text: str | None) -> str:
 
 
 def _from_to(before: str | None, after: str | None) -> str:
-    old, new = shown(before), shown(after)
+    old, new = told_apart(shown(before), shown(after))
     if old != new and masked(old) == masked(new):
         return f"{old} -> {new} (the masked value changes)"
     return f"{old} -> {new}"
@@ -70,7 +71,17 @@ def contents(new: Reading[Any], headline: Collection[str], address: str) -> dict
 def of_secrets(survey: Survey, state: State) -> Iterator[str]:
     for row_id, edit in state.edits.items():
         if edit.secret and (secret := survey.rows[row_id].secret):
-            yield f"{secret.label}: ({edit.secret})" + (f" from {secret.ref}" if edit.secret == FIRST else "")
+            mark = mark_of(state, survey.rows[row_id]) if edit.secret != FIRST else None
+            yield f"{secret.label}: ({edit.secret}){_how_sent(secret, mark or {})}"
+
+
+def _how_sent(secret: SecretColumn, mark: Mapping[str, str]) -> str:
+    """What differs from the last time. The instance cannot show it, so the ledger's mark is asked."""
+    text = "" if mark.get("source") == digest(str(secret.ref)) else f" from {secret.ref}"
+    for label, key, value in (("scheme", "scheme", secret.scheme), ("username", "user", secret.user)):
+        if value != mark.get(key, ""):
+            text += f", {label}: {_from_to(mark.get(key), value) if 'fingerprint' in mark else shown(value)}"
+    return text
 
 
 def of_columns(
@@ -91,16 +102,32 @@ def of_columns(
             elif labels.get(column) in said:
                 told.add((edit.before[column], value))
             else:
-                untold.append((name, edit.before[column], value))
-    for name, before, after in untold:
+                untold.append((name, edit.before[column], value, _which(survey, state, edit)))
+    for name, before, after, which in untold:
         if (before, after) in told and len(after) > _SHORT:
             copies.append(name)
         else:
-            yield f"{name}: {_from_to(before, after)}"
+            yield f"{name}: {_from_to(before, after)}{which}"
     if copies:
         yield f"copied to: {', '.join(copies)}"
     yield from _of_tentative_columns(survey, state)
     yield from _of_long_columns(survey, state)
+
+
+def _which(survey: Survey, state: State, edit: Edit) -> str:
+    """Names the record, if its table alone does not."""
+    rows = {row.id for row in state.resource.rows if row.written and row.table == edit.table}
+    if len(rows | {key for key, each in state.edits.items() if each.table == edit.table}) < 2:
+        return ""
+    live = survey.live
+    record = live.held(edit.table, edit.id)
+    linked = [
+        live.held(table, record.get(column, ""))
+        for column, tables in live.tables[edit.table].refs.items()
+        for table in tables
+    ]
+    name = next((each["name"] for each in (record, *linked) if each.get("name")), "")
+    return f' (record {edit.id}, of "{name}")' if name else f" (record {edit.id})"
 
 
 def _as_written(survey: Survey, value: Value) -> str:

@@ -35,7 +35,7 @@ def destination(survey: Survey, state: State, row: Row) -> str:
     return digest(" ".join(places)) if places else ""
 
 
-def _mark(state: State, row: Row) -> dict[str, str] | None:
+def mark_of(state: State, row: Row) -> dict[str, str] | None:
     return state.entry.marks.get(part_of(row.id)) if state.entry else None
 
 
@@ -45,10 +45,10 @@ def destination_moved(survey: Survey, state: State, row: Row) -> bool:
     Timestamps count in seconds, so this can be the only sign of a clone from an instance deployed at once.
     """
     for other, user in sharing.users(survey, state, row):
-        noted = _mark(other, user)
+        noted = mark_of(other, user)
         if noted and user.id in survey.bound and noted != destination_mark(survey, user):
             return True
-    mark = _mark(state, row)
+    mark = mark_of(state, row)
     return mark is not None and destination(survey, state, row) not in ("", mark.get("destination"))
 
 
@@ -100,7 +100,7 @@ class Secrets:
             return ""
         if (record := survey.bound.get(row.id)) is None:
             return FIRST
-        mark, value = _mark(state, row) or {}, self.value(row.secret)
+        mark, value = mark_of(state, row) or {}, self.value(row.secret)
         reworded = (mark.get("scheme", ""), mark.get("user", "")) != (row.secret.scheme, row.secret.user)
         rotated = "fingerprint" in mark and (
             reworded or bool(value and not matches(value, mark["fingerprint"]))

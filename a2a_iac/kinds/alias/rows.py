@@ -81,8 +81,14 @@ def active_connection(live: Snapshot, alias: Record | None) -> Record | None:
     )
 
 
+def connection_of(view: View, alias: Record | None) -> Record | None:
+    found = view.live.find(CONNECTION, "connection_alias", alias["sys_id"]) if alias else []
+    managed = [record for record in found if record["sys_id"] in view.managed]
+    return managed[0] if managed else active_connection(view.live, alias)
+
+
 def read(view: View, record: Record) -> Reading[Alias]:
-    connection = active_connection(view.live, record)
+    connection = connection_of(view, record)
     auth, behind = _read_auth(view, record, connection)
     records = {"alias": record, "connection": connection, **behind}
     return Reading(view.read(Alias, records, auth=auth, **read_route(view.live, connection)), records)

@@ -77,15 +77,16 @@ def _url_was_edited(build: Build[Callback]) -> bool:
     return bool(held) and not (url.startswith(held) and is_url(held) and origin(held) == origin(url))
 
 
-def _connection(live: Snapshot, record: Record) -> Record | None:
+def _connection(view: View, record: Record) -> Record | None:
+    live = view.live
     if (link := live.tables[REGISTRY].spawned) and record.get(link):
-        return alias.active_connection(live, live.follow(REGISTRY, record, link))
+        return alias.connection_of(view, live.follow(REGISTRY, record, link))
     found = live.find(CONNECTION, "connection_url", record.get("url"))
     return next((c for c in found if c.get("sys_created_on", "") >= record.get("sys_created_on", "")), None)
 
 
 def read(view: View, record: Record) -> Reading[Callback]:
-    connection = _connection(view.live, record)
+    connection = _connection(view, record)
     auth, behind = credentials.read(view, connection)
     records = {"callback": record, "connection": connection, **behind}
     return Reading(view.read(Callback, records, auth=auth), records, {"verified": flag(is_verified(record))})
