@@ -14,6 +14,7 @@ from a2a_iac.dialog import Dialog
 from a2a_iac.engine.ids import stack_prefix
 from a2a_iac.engine.ledger import disabled, notes
 from a2a_iac.engine.ledger import entry as ledger
+from a2a_iac.engine.ledger.lock import Sighting
 from a2a_iac.engine.plan.secret_changes import Secrets
 from a2a_iac.engine.read.snapshot import Questions, Snapshot
 from a2a_iac.engine.state import Survey
@@ -50,6 +51,8 @@ class Instance:
     """The hosts of `--trust`."""
     questions: Questions = field(default_factory=dict)
     """What the last diff had to ask. The next survey asks all of it in its first round."""
+    lock_seen: Sighting | None = None
+    """By the last survey, among the rows of the ledger."""
     _dictionary: Dictionary | None = None
 
     @property
@@ -94,13 +97,14 @@ class Instance:
         live.expect(self.questions)
         with ThreadPoolExecutor(1) as pool:
             dictionary = pool.submit(lambda: self.dictionary)
-            [entries] = live.fetch([ledger.own_query(stack)])
+            entries, every_note = live.fetch([ledger.own_query(stack), notes.every_stack_query()])
             live.widen(tables(dictionary.result()), {})
         survey = Survey(live, self.identity, ledger.entries(entries), self.secrets.due)
         survey.note, survey.retired = next(iter(notes.stack_notes(entries)), None), notes.retired(entries)
         if survey.note and survey.note.environment == self.target.name:
             survey.former_url = survey.note.instance
-        survey.disabled = disabled.found_in(entries)
+        survey.disabled, survey.every_note = disabled.found_in(entries), every_note
+        self.lock_seen = Sighting.of(stack, entries)
         if unknown := [
             entry.address for entry in survey.ledger.values() if kind_of(entry.address) not in KINDS
         ]:

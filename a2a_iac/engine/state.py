@@ -12,6 +12,7 @@ from a2a_iac.engine.rows import Ref, Resource, Row, Value
 from a2a_iac.findings import Finding, error
 from a2a_iac.secrets import SecretRef
 from a2a_iac.servicenow.calls import Record
+from a2a_iac.servicenow.queries import Answer
 
 Verb = Literal["create", "update", "delete"]
 METHODS = {"create": "POST", "update": "PATCH", "delete": "DELETE"}
@@ -100,6 +101,8 @@ class Survey:
     states: dict[str, State] = field(default_factory=dict)
     """By resource prefix."""
     note: StackNote | None = None
+    every_note: Answer = field(default_factory=Answer)
+    """Those of all stacks, unparsed: another's damaged note matters only to a change of a shared row."""
     retired: dict[str, frozenset[str]] = field(default_factory=dict)
     """By resource prefix, the ids that are never used again."""
 

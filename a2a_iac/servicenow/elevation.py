@@ -55,6 +55,7 @@ class ElevatedSession:
         if self._headers:
             with suppress(httpx.HTTPError):
                 wire.request("GET", "/logout.do", headers=self._headers, timeout=5)
+            self._headers = {}
 
     def _sign_in(self, wire: Wire) -> str:
         """Gives the session's token; empty if none came."""

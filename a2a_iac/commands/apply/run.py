@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from operator import call
 from pathlib import Path
 
 from a2a_iac.commands.apply.guards import elevated_edits, still_as_planned
@@ -60,7 +61,8 @@ def apply(
         verdict = held.enter_context(trying_credentials(instance, plan))
         elevation = pool.submit(instance.elevate, elevated) if elevated else None
         lease = Lease(instance.client, plan.stack, operator())
-        held.callback(lease.release)
+        shared = Lease(instance.client, _SHARED, operator())
+        held.callback(_at_once, lease.release, shared.release, instance.client.end_elevation)
         leases: list[Lease] = []
 
         def check() -> None:
@@ -68,14 +70,13 @@ def apply(
             for each in leases:
                 each.hold()
 
-        timeout = lock_timeout
+        timeout, seen = lock_timeout, instance.lock_seen
         if any(change.contested for change in plan.changes):
-            lease.acquire(timeout, check, lambda: None)
+            seen = lease.acquire(timeout, check, shared.look, seen)
             leases.append(lease)
             # Another stack's run is no mistake of this user's, so it is waited for.
-            lease, timeout = Lease(instance.client, _SHARED, operator()), max(timeout, LEASE_SECONDS)
-            held.callback(lease.release)
-        survey = lease.acquire(timeout, check, lambda: instance.survey(plan.stack))
+            lease, timeout = shared, max(timeout, LEASE_SECONDS)
+        survey = lease.acquire(timeout, check, lambda: instance.survey(plan.stack), seen)
         leases.append(lease)
         survey.live.check = check
         comparison = still_as_planned(instance, plan, survey)
@@ -100,6 +101,11 @@ def apply(
         if gate:
             outcome = gate.end(outcome)
     return gate.report(outcome) if gate else outcome
+
+
+def _at_once(*tasks: Callable[[], None]) -> None:
+    with ThreadPoolExecutor(len(tasks)) as pool:
+        list(pool.map(call, tasks))
 
 
 def _write(

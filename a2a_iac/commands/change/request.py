@@ -7,7 +7,7 @@ from a2a_iac.commands.apply.guards import check_allowed, offline_findings, still
 from a2a_iac.commands.change.digest import allowances, carried, digest
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.describe import described, picture
-from a2a_iac.commands.plan.writers import with_writers
+from a2a_iac.commands.plan.writers import last_writers, with_writers
 from a2a_iac.engine.ledger.unfinished import Unfinished
 from a2a_iac.engine.plan.waits import waits
 from a2a_iac.findings import Finding, warning
@@ -93,7 +93,7 @@ def _as_it_is(instance: Instance, plan: Plan) -> Plan:
     return replace(
         plan,
         environment=instance.target.name,
-        changes=with_writers(instance, context.survey, plan.stack, changes),
+        changes=with_writers(changes, last_writers(instance, context.survey, plan.stack, changes)),
         waits=waiting,
         agents=picture(context, changes),
         findings=[*plan.findings, *(each for each in found if (each.code, each.address) not in said)],

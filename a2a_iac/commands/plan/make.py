@@ -1,12 +1,13 @@
 """Make the plan of an apply, or of a destroy."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import compare
 from a2a_iac.commands.plan.describe import described, picture
-from a2a_iac.commands.plan.writers import with_writers
+from a2a_iac.commands.plan.writers import last_writers, with_writers
 from a2a_iac.commands.resources import bare, locate, resources
 from a2a_iac.commands.selection import check_known, select, with_users
 from a2a_iac.engine.plan.diff import assess
@@ -79,7 +80,8 @@ def _make_plan(project: Project, instance: Instance, only: Sequence[str], confir
     late = [address for address, entry in chosen.items() if entry.adopt and address in facts.cards]
     assess(context.survey, resources(context, late, project.places))
     absent = {address: entry for address, entry in project.absent.items() if not only or address in only}
-    return _planned(project, instance, context, _basis(project, chosen, absent, only, facts), judge, found)
+    basis = _basis(project, chosen, absent, only, facts)
+    return _planned(project, instance, context, basis, judge, found, applying=confirmed)
 
 
 def plan_destroy(project: Project, instance: Instance, only: Sequence[str] = ()) -> Planned:
@@ -119,7 +121,14 @@ def _basis(
 
 
 def _planned(
-    project: Project, instance: Instance, context: Context, basis: Basis, judge: Judge, found: list[Finding]
+    project: Project,
+    instance: Instance,
+    context: Context,
+    basis: Basis,
+    judge: Judge,
+    found: list[Finding],
+    *,
+    applying: bool = False,
 ) -> Planned:
     comparison = compare(instance, context, basis, project.places)
     context, survey = comparison.context, comparison.context.survey
@@ -128,8 +137,13 @@ def _planned(
     findings = list(dict.fromkeys([*project.findings, *found, *checked, *held]))
     if errors(findings):
         raise Refusal(*findings)
-    changes = described(context, comparison.changes, {wait.address for wait in waiting})
-    changes = with_writers(instance, survey, project.name, changes)
+    with ThreadPoolExecutor(2) as pool:
+        writers = pool.submit(last_writers, instance, survey, project.name, comparison.changes.values())
+        if applying and any(change.action == "update" for change in comparison.changes.values()):
+            # The lock will name the account, and asking for it beside the writers saves a round.
+            pool.submit(instance.client.user)
+        changes = described(context, comparison.changes, {wait.address for wait in waiting})
+    changes = with_writers(changes, writers.result())
     basis = replace(basis, ignored=tuple(judge.ignored))
     plan = Plan(
         project.name,

@@ -4,7 +4,7 @@ This is read apart from the survey, so it can neither outdate a saved plan nor g
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from a2a_iac.commands.instance import Instance
@@ -19,7 +19,10 @@ from a2a_iac.servicenow.queries import Query
 _FIELDS = (WRITER, WRITTEN, "sys_created_by")
 
 
-def with_writers(instance: Instance, survey: Survey, stack: str, changes: Sequence[Change]) -> list[Change]:
+def last_writers(
+    instance: Instance, survey: Survey, stack: str, changes: Iterable[Change]
+) -> dict[str, Record]:
+    """By address, the record that a person wrote last."""
     updated = {change.address for change in changes if change.action == "update"}
     states = {s.resource.address: s for s in survey.states.values() if s.resource.address in updated}
     ids: dict[str, set[str]] = defaultdict(set)
@@ -28,7 +31,7 @@ def with_writers(instance: Instance, survey: Survey, stack: str, changes: Sequen
             ids[table].add(sys_id)
             ids[PREFERENCES].add(ledger_id(state.resource.prefix))
     if not ids:
-        return list(changes)
+        return {}
     queries = [Query(table, "sys_id", tuple(each), _FIELDS, optional=True) for table, each in ids.items()]
     lock = Query(PREFERENCES, "sys_id", (lock_prefix(stack),), _FIELDS, prefix=True, optional=True)
     locks, *answers = instance.client.read([lock, *queries])
@@ -45,7 +48,11 @@ def with_writers(instance: Instance, survey: Survey, stack: str, changes: Sequen
         if entry := records.get((PREFERENCES, ledger_id(state.resource.prefix)), applied):
             found = [records.get(place, {}) for place in _places(state)]
             named[address] = last_written(r for r in found if _by_a_person(r, entry, applied, elevated))
-    return [_named(change, named.get(change.address, {})) for change in changes]
+    return named
+
+
+def with_writers(changes: Iterable[Change], writers: Mapping[str, Record]) -> list[Change]:
+    return [_named(change, writers.get(change.address, {})) for change in changes]
 
 
 def _places(state: State) -> list[Place]:

@@ -102,10 +102,13 @@ class Run:
         recheck &= {row.table for s in states for row in s.resource.rows} | {
             table for s in states for table, _ in s.to_delete
         }
-        fresh = True
+        # A run that writes none of these cannot change who is admitted, and needs no last look.
+        guarding = recheck | {table.name for table in survey.live.tables.values() if table.gate}
+        fresh, wrote_a_guard = True, False
         while True:
             steps = self._ready(changed)
-            if not fresh and (not steps or any(step.switches_on for _, step in steps)):
+            last_look = wrote_a_guard and not steps
+            if not fresh and (last_look or any(step.switches_on for _, step in steps)):
                 # A person may have changed an ACL meanwhile, so read again before switching on or finishing.
                 self._switching.read_again(recheck)
                 steps = self._ready(set(self.planned))
@@ -116,6 +119,7 @@ class Run:
             if any(step.switches_on for _, step in steps):
                 self._checkpoint()
             unanswered = self._send(steps, doubted)
+            wrote_a_guard |= any(step.table in guarding for _, step in steps)
             doubted = {step.id for _, step, _ in unanswered}
             stalls = stalls + 1 if len(unanswered) == len(steps) else 0
             if stalls == ATTEMPTS:

@@ -16,13 +16,14 @@ from a2a_iac.findings import Refusal, error
 from a2a_iac.servicenow.backoff import ATTEMPTS, pause
 from a2a_iac.servicenow.calls import Reply
 from a2a_iac.servicenow.client import PREFERENCES, Client, unchecked
-from a2a_iac.servicenow.queries import Query
+from a2a_iac.servicenow.queries import Answer, Query
 
 T = TypeVar("T")
 LEASE_SECONDS = 180
 # A request may take 75 seconds, and so none starts with less than 135 left.
 RENEW_AFTER = 45
 _POLL_SECONDS = 2
+_RECENT_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,30 @@ class _Held:
     token: str
     holder: str
     expires: float
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """A stack's lock as a recent read showed it. It can spare `acquire` its first read, never its last."""
+
+    stack: str
+    rows: list[_Held]
+    at: float
+
+    @classmethod
+    def of(cls, stack: str, answer: Answer) -> "Sighting":
+        """`answer` may hold other preferences too."""
+        rows = []
+        for record in visible(answer):
+            if not record["sys_id"].startswith(lock_prefix(stack)):
+                continue
+            held = _Held(int(part_of(record["sys_id"])), "", "", 0)
+            # A row that was edited into nonsense holds nothing.
+            with suppress(ValueError, KeyError, TypeError):
+                value = json.loads(record["value"])
+                held = _Held(held.generation, value["token"], value["holder"], float(value["expires"]))
+            rows.append(held)
+        return cls(stack, rows, time.monotonic())
 
 
 class Lease:
@@ -58,13 +83,16 @@ class Lease:
             check()
         return rows
 
-    def acquire(self, timeout: float, check: Callable[[], None], read: Callable[[], T]) -> T:
+    def acquire(
+        self, timeout: float, check: Callable[[], None], read: Callable[[], T], seen: Sighting | None = None
+    ) -> T:
         """Gives what `read` finds under the lock. To save a round, it starts before the winner is known."""
         deadline, failures = time.monotonic() + timeout, 0
         while True:
             with ThreadPoolExecutor(1) as pool:
                 user = pool.submit(self._client.user)
-                rows = self.wait_until_free(deadline, check)
+                rows = seen.rows if seen and self._shows_free(seen) else self.wait_until_free(deadline, check)
+                seen = None
                 user.result()
                 check()
                 self._generation = max((row.generation for row in rows), default=0) + 1
@@ -115,6 +143,10 @@ class Lease:
                 if not self._placed or not self._write(0, tidy=True):
                     return
 
+    def _shows_free(self, seen: Sighting) -> bool:
+        recent = time.monotonic() - seen.at < _RECENT_SECONDS
+        return recent and seen.stack == self._stack and not self._other_holder(seen.rows)
+
     def _ours(self, rows: list[_Held]) -> bool:
         newest = max(rows, key=lambda row: row.generation, default=None)
         if not newest or newest.token != self._token or self._other_holder(rows):
@@ -138,14 +170,9 @@ class Lease:
         self._client.write([ours, *older], replies.__setitem__)
         return "" if replies[0].state == "done" else replies[0].message
 
-    def _read(self) -> list[_Held]:
+    def look(self) -> Sighting:
         query = Query(PREFERENCES, "sys_id", (lock_prefix(self._stack),), ("value",), prefix=True)
-        rows = []
-        for record in visible(self._client.read([query])[0]):
-            held = _Held(int(part_of(record["sys_id"])), "", "", 0)
-            # A row that was edited into nonsense holds nothing.
-            with suppress(ValueError, KeyError, TypeError):
-                value = json.loads(record["value"])
-                held = _Held(held.generation, value["token"], value["holder"], float(value["expires"]))
-            rows.append(held)
-        return rows
+        return Sighting.of(self._stack, self._client.read([query])[0])
+
+    def _read(self) -> list[_Held]:
+        return self.look().rows

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from a2a_iac.engine.ids import resource_prefix
-from a2a_iac.engine.ledger.notes import every_stack_query, stack_notes
+from a2a_iac.engine.ledger.notes import stack_notes
 from a2a_iac.engine.rows import Borrowed, Goal, Resource
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.findings import Finding, error
@@ -28,7 +28,7 @@ def disagreements(survey: Survey, goal: Goal) -> Iterator[Finding]:
     changing = [s.resource for s in survey.states.values() if s.edits and _shared_values(s.resource)]
     if not changing:
         return
-    for note in stack_notes(survey.live.client.read([every_stack_query()])[0]):
+    for note in stack_notes(survey.every_note):
         if note.stack == goal.stack or note.instance != survey.instance:
             continue
         for resource in changing:
