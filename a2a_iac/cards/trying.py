@@ -40,7 +40,7 @@ def tried(
 
 def try_sign_in(http: httpx.Client, credential: Credential) -> list[Finding]:
     """For a credential that leads nowhere yet, which only a token endpoint can judge."""
-    nowhere = untried("its alias has no endpoint yet.", "It is tried once the alias has one.")
+    nowhere = untried("it leads to no endpoint yet.", "Run `a2a-iac verify` once an agent uses it.")
     return tried(http, credential, lambda _: [] if credential.token else [nowhere])
 
 

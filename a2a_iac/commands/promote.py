@@ -17,6 +17,7 @@ from a2a_iac.kit.spec import Entry, secrets_of
 from a2a_iac.manifest.project import Project
 from a2a_iac.report.document import Basis
 from a2a_iac.report.trials import Verification
+from a2a_iac.urls import SANDBOX_URL, origin
 
 
 def plan_promotion(
@@ -103,7 +104,8 @@ def _endpoints(address: str, entry: Entry, facts: Facts) -> set[str]:
     urls = [
         url or facts.endpoints.get(address) for _, url, called in marked(entry, Called) if called.endpoint
     ]
-    return set(filter(None, urls))
+    # Each embedded sandbox serves its own demo agents under this one name.
+    return {url for url in urls if url and origin(url) != SANDBOX_URL}
 
 
 def _shared(source: Project, tested: Basis, target: Project, basis: Basis) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from a2a_iac.cards.rpc import Outcome
+from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.state import Edit
 from a2a_iac.findings import Finding
 from a2a_iac.kit.build import Facts
@@ -47,6 +48,8 @@ class Pending:
     facts: Facts
     edits: Mapping[str, Sequence[Edit]]
     """By address."""
+    snapshot: Callable[[], Snapshot]
+    """Gives a new, empty view of the instance, for an attempt that has to read it."""
 
 
 Attempt = Callable[[], list[Finding]]

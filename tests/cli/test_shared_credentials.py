@@ -7,7 +7,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tests.support.records import connection_row, contents, key_row, only, record_writes
-from tests.support.site import SECRETS, key_auth
+from tests.support.site import SECRETS, Site, key_auth
 from tests.support.sweep import sweep
 
 OLD, NEW = SECRETS["AGENT_KEY"], "canary-rotated-99e1"
@@ -252,3 +252,25 @@ def test_none_is_no_key(site):
     site.run("validate")
     site.declare(credentials={"none": key_auth()})
     assert "means no credential" in site.run("validate", code=1).err
+
+
+def test_a_mistyped_key_does_not_replace_one_that_only_other_stacks_use(site, sb, tmp_path, monkeypatch):
+    site.declare(credentials={"gateway": key_auth(name="Gateway")})
+    site.apply()
+    team = Site(tmp_path / "hr", site.agents, stack="hr")
+    team.environment("dev", sb)
+    team.declare(
+        credentials={"gateway": {"name": "Gateway", "existing": True}},
+        agents={name: team.agent(name, alias={"auth": "gateway"}) for name in ("leave", "payroll")},
+    )
+    team.apply()
+    site.agents.admits = dict.fromkeys(["leave", "payroll"], lambda headers: headers["X-Key"] in (OLD, NEW))
+
+    monkeypatch.setenv("AGENT_KEY", "mistyped")
+    assert site.apply("--json", code=1).codes("error") == {"auth-mismatch"}
+    assert pairs(sb) == {("leave", OLD), ("payroll", OLD)}
+
+    monkeypatch.setenv("AGENT_KEY", NEW)
+    assert site.apply("--json").codes() == set()
+    assert pairs(sb) == {("leave", NEW), ("payroll", NEW)}
+    assert team.converged()

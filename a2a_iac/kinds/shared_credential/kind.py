@@ -1,19 +1,14 @@
 from collections.abc import Iterator
-from functools import partial
 
-from a2a_iac.cards.trying import try_sign_in
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.findings import Finding, error
 from a2a_iac.kinds import credentials
-from a2a_iac.kinds.credentials.attempts import attempt
+from a2a_iac.kinds.shared_credential.attempts import attempts
 from a2a_iac.kinds.shared_credential.rows import named, read, rows
 from a2a_iac.kinds.shared_credential.spec import SharedCredential
 from a2a_iac.kit.build import Build
-from a2a_iac.kit.caller import Caller
 from a2a_iac.kit.export import Export
 from a2a_iac.kit.kind import Kind, Manifests, Remark, mistake, nobody, nothing
-from a2a_iac.kit.markers import needs_of
-from a2a_iac.kit.trial import Attempt, Pending
 from a2a_iac.kit.values import chosen
 from a2a_iac.servicenow.calls import Record
 
@@ -29,15 +24,6 @@ def _check_instance(build: Build[SharedCredential]) -> Iterator[Finding]:
         message = "the credential of this name is inactive, so calls would go without it."
         yield error("not-found", message, "Ask its owner to activate it, or name another.")
     yield from credentials.check_instance(build, build.entry.auth)
-
-
-def _attempts(pending: Pending, caller: Caller) -> Iterator[Attempt]:
-    """One that is in use is tried through each of its aliases."""
-    used = {need for entry in pending.entries.values() for need in needs_of(entry)}
-    for address, entry in pending.entries.items():
-        if isinstance(entry, SharedCredential) and address not in used and pending.edits.get(address):
-            credential = credentials.sent(entry.auth, caller.root)
-            yield attempt(address, partial(try_sign_in, caller.http, credential))
 
 
 def _find_all(live: Snapshot) -> list[Record]:
@@ -66,7 +52,7 @@ SHARED_CREDENTIAL = Kind(
     admits=nobody,
     check_instance=_check_instance,
     follow_up=lambda build: credentials.follow_up(build, build.entry.auth),
-    try_credentials=_attempts,
+    try_credentials=attempts,
     export=_export,
     doctor=nothing,
 )
