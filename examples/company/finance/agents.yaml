@@ -1,0 +1,3 @@
+agents:
+  invoices: {protect: true}
+  expenses: {acl: {access: authenticated}}

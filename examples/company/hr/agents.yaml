@@ -1,0 +1,4 @@
+agents:
+  payroll: {}
+  leave: {acl: {access: authenticated}}
+  benefits: {environments: [dev]}

@@ -1,0 +1,3 @@
+agents:
+  passwords: {}
+  laptops: {}
