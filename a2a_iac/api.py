@@ -8,16 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from a2a_iac.commands.apply.guards import Outdated, check_origin, check_ready
+from a2a_iac.commands.apply.guards import Outdated, check_origin, check_ready, still_as_planned
+from a2a_iac.commands.apply.review import Review, reworded
 from a2a_iac.commands.apply.run import apply, plan_in_turn
-from a2a_iac.commands.card import card
+from a2a_iac.commands.boundary import public, public_methods
+from a2a_iac.commands.card import card as check_card
 from a2a_iac.commands.change.gate import Gate
 from a2a_iac.commands.instance import Instance, sign_in_to
 from a2a_iac.commands.plan.make import Planned, make_plan, plan_destroy
 from a2a_iac.commands.update_set import write_update_set
 from a2a_iac.commands.validate import Validation, validate
 from a2a_iac.dialog import Dialog
-from a2a_iac.findings import Refusal, error
+from a2a_iac.findings import Refusal, error, of_stack
 from a2a_iac.hosts import trusted_hosts
 from a2a_iac.manifest.imposed import load_policy
 from a2a_iac.manifest.load import environment_names, load_project, load_target, stack_in
@@ -44,6 +46,7 @@ __all__ = ["Dialog", "Outcome", "Plan", "Stack", "card", "connect", "init"]
 _REPLANS = 3
 
 
+@public_methods
 class Stack(ExitStack):
     """A manifest directory and one of its environments. The instance is signed in to on first use."""
 
@@ -121,7 +124,7 @@ class Stack(ExitStack):
                 neighbours.make_room(self._out_dir, env, stack, for_plan=True)
         with files.replacing(self._out_dir, env):
             project, instance = self._load(beside)
-            with self._dialog.progress("Planning"):
+            with of_stack(project.name), self._dialog.progress("Planning"):
                 planned = make(project, instance)
             update_set = write_update_set(instance, planned.survey, project.name, self._out_dir)
             path = files.save(self._out_dir, planned.plan)
@@ -159,10 +162,11 @@ class Stack(ExitStack):
             )
         if only:
             raise Refusal(error("usage", "a saved plan is applied whole.", "Give --only to `plan` instead."))
+        from_file = not isinstance(plan, Plan)
         plan = self._saved(plan)
         # Which secrets the planning run lacked says nothing about this one.
         plan = replace(plan, findings=[each for each in plan.findings if each.code != "secret-unchecked"])
-        return self._apply(self._instance(), plan, allow_delete, lock_timeout, change, ask=False)
+        return self._apply(self._instance(), plan, allow_delete, lock_timeout, change, False, from_file)
 
     def destroy(
         self,
@@ -190,7 +194,7 @@ class Stack(ExitStack):
         project, instance = self._load()
 
         def attempt() -> Outcome:
-            with self._dialog.progress("Planning"):
+            with of_stack(project.name), self._dialog.progress("Planning"):
                 plan = plan_in_turn(
                     instance, project.name, lambda: make(project, instance).plan, lock_timeout
                 )
@@ -212,26 +216,26 @@ class Stack(ExitStack):
         lock_timeout: float,
         change: str | None,
         ask: bool,
+        from_file: bool = False,
     ) -> Outcome:
-        unconfirmed = [] if allow_delete else [each.address for each in plan.deletions]
-        self._dialog.review(plan, asking=ask or bool(unconfirmed))
-        check_ready(instance, plan)
-        gate = self._gate(instance, change, plan) if plan.changes else None
-        if unconfirmed:
-            named = ", ".join(unconfirmed[:10]) + (" and more" if len(unconfirmed) > 10 else "")
-            otherwise = "If that is meant, pass --allow-delete (for destroy, --yes)."
-            if plan.undeclared:
-                otherwise = (
-                    f"These manifests do not declare {plan.undeclared[0]}: if it is another team's, "
-                    f'their stack has the same name, "{plan.stack}". To delete it, pass --allow-delete.'
-                )
-            self._dialog.confirm(f"This plan deletes {named}.", "delete", otherwise)
-        elif plan.changes and ask:
-            self._dialog.confirm(f"Apply this to {plan.title}?", "yes", "Pass --yes.")
-        # Beside its own write, a new record needs about half a write of closing, linking and bookkeeping.
-        estimate = sum(2 + len(each.edits) * 3 // 2 for each in plan.changes)
-        with self._dialog.progress("Applying", estimate) as advance:
-            return apply(instance, plan, self._out_dir, lock_timeout, advance, gate)
+        """`from_file`: its words are not trusted, so it is shown once its changes are worked out again."""
+        review = Review(self._dialog, allow_delete, ask)
+        with review.refusing(plan):
+            if not from_file:
+                review.show(plan)
+            check_ready(instance, plan)
+            gate = self._gate(instance, change, plan) if plan.changes else None
+            if from_file and review.unconfirmed(plan):
+                # A person will be asked, and the lock should not wait for that.
+                comparison = still_as_planned(instance, plan, instance.survey(plan.stack))
+                plan, from_file = reworded(instance, plan, comparison), False
+            if not from_file:
+                review.approve(plan)
+            # Beside its own write, a new record needs about half a write of closing, linking and bookkeeping.
+            estimate = sum(2 + len(each.edits) * 3 // 2 for each in plan.changes)
+            with self._dialog.progress("Applying", estimate) as advance:
+                approve = review.approve if from_file else None
+                return apply(instance, plan, self._out_dir, lock_timeout, advance, gate, approve)
 
     def promote(self, to: str, *, only: Sequence[str] = (), confirmed: bool = False) -> Plan:
         """Check that this environment is as declared and passes its tests, then save a plan for `to`.
@@ -326,6 +330,10 @@ class Stack(ExitStack):
         return with_write_test(instance, diagnosis)
 
 
+card = public(check_card)
+
+
+@public
 def connect(
     manifests: str | Path = "manifests",
     env: str | None = None,
@@ -346,6 +354,7 @@ def connect(
     return Stack(Path(manifests), env, variables, Path(out_dir), dialog or Dialog(), imposed, trusted)
 
 
+@public
 def init(
     directory: str | Path = "manifests", *, card: str | None = None, stack: str | None = None
 ) -> "Written":

@@ -1,6 +1,7 @@
 """What a check has to say, and the error that carries it to the user."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal
@@ -29,6 +30,17 @@ class Refusal(Exception):
     def __init__(self, *findings: Finding) -> None:
         super().__init__("\n".join(map(str, findings)))
         self.findings = findings
+        self.stack = ""
+        """The stack's name, once that is known."""
+
+
+@contextmanager
+def of_stack(name: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal as refusal:
+        refusal.stack = name
+        raise
 
 
 def error(code: str, message: str, hint: str, address: str = "", place: str = "") -> Finding:
@@ -37,6 +49,11 @@ def error(code: str, message: str, hint: str, address: str = "", place: str = ""
 
 def warning(code: str, message: str, hint: str, address: str = "", place: str = "") -> Finding:
     return Finding(code, "warning", address, message, hint, place)
+
+
+def system_error(problem: OSError) -> Finding:
+    where = f"{problem.filename}: " if problem.filename else ""
+    return error("system", f"{where}{problem.strerror or problem}.", "Mend that, and run the command again.")
 
 
 def errors(findings: Iterable[Finding]) -> list[Finding]:

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -14,7 +14,7 @@ import typer
 import a2a_iac
 from a2a_iac.cli.options import OUT_DIR, variables
 from a2a_iac.dialog import Dialog
-from a2a_iac.findings import Finding, Refusal, error, errors
+from a2a_iac.findings import Finding, Refusal, error, errors, system_error
 from a2a_iac.report import github
 from a2a_iac.report.grouping import grouped
 from a2a_iac.report.text import inert
@@ -73,7 +73,9 @@ class Output(Dialog):
 
     def result(self, result: Result) -> Result:
         """Print its findings, and keep it for --json."""
-        self.note(getattr(result, "findings", ()))
+        # With --json no wait is printed, so its finding is.
+        waits = () if self.as_json else getattr(result, "waits", ())
+        self.note(getattr(result, "findings", ()), {(wait.address, wait.message) for wait in waits})
         if self.as_json:
             self.data |= result.as_json()
         return result
@@ -81,7 +83,12 @@ class Output(Dialog):
     def review(self, plan: "Plan", *, asking: bool) -> None:
         from a2a_iac.report.terminal import plan_lines
 
+        drawing = self._bar if self._bar and self._bar.live.is_started else None
+        if drawing:
+            drawing.stop()
         self.lines(plan_lines(self.result(plan), verbose=self.verbose), needed=asking)
+        if drawing:
+            drawing.start()
 
     def saved(self, plan: "Plan") -> None:
         from a2a_iac.report.terminal import wait_lines
@@ -113,16 +120,18 @@ class Output(Dialog):
         """Words beside a result that a script reads."""
         _print(text, None, aside=True)
 
-    def note(self, findings: Iterable[Finding]) -> None:
+    def note(self, findings: Iterable[Finding], waits: Collection[tuple[str, str]] = ()) -> None:
+        """A warning with the address and message of one of the `waits` is printed as that wait."""
         new = dict.fromkeys(finding for finding in findings if finding not in self.findings)
         self.findings |= new
-        for finding in grouped(new):
+        for finding in grouped(f for f in new if f.level == "error" or (f.address, f.message) not in waits):
             _print(
                 f"{finding.level}: {finding} [{finding.code}]",
                 "red" if finding.level == "error" else "yellow",
                 aside=True,
             )
-            if github.active():
+        if github.active():
+            for finding in grouped(new):
                 typer.echo(github.annotation(finding), err=self.as_json)
 
     def confirm(self, question: str, word: str, otherwise: str) -> None:
@@ -163,20 +172,13 @@ def reporting(as_json: bool = False, verbose: bool = False) -> Iterator[Output]:
         yield out
     except Refusal as refusal:
         out.note(refusal.findings)
+        if refusal.stack:
+            out.data["stack"] = refusal.stack
         out.code = 1
     except BrokenPipeError:
         raise
     except OSError as problem:
-        where = f"{problem.filename}: " if problem.filename else ""
-        out.note(
-            [
-                error(
-                    "system",
-                    f"{where}{problem.strerror or problem}.",
-                    "Mend that, and run the command again.",
-                )
-            ]
-        )
+        out.note([system_error(problem)])
     except (KeyboardInterrupt, typer.Abort):
         out.note([error("interrupted", "interrupted.", "")])
     if as_json:

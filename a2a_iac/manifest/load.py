@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from a2a_iac.findings import Finding, Refusal, did_you_mean, error, errors
+from a2a_iac.findings import Finding, Refusal, did_you_mean, error, errors, of_stack
 from a2a_iac.manifest.extends import EnvironmentFile, read_environment
 from a2a_iac.manifest.files import Source, environment_files, read_manifests, shown
 from a2a_iac.manifest.project import Project, Target
@@ -109,7 +109,8 @@ def load_projects(
             only = f"{finding.message.removesuffix('.')} (in {', '.join(where)})."
             found.append(finding if len(where) == len(projects) else replace(finding, message=only))
     if found := found or [*_twins(projects, manifests, files), *_unknown_holders(projects, files)]:
-        raise _refusal(found)
+        with of_stack(projects[0].name if len(projects) == 1 else ""):
+            raise _refusal(found)
     return projects
 
 

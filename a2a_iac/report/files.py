@@ -21,7 +21,7 @@ def replacing(out_dir: Path, environment: str | None) -> Iterator[None]:
     except Refusal as refusal:
         if environment:
             (out_dir / f"{environment}.acls.xml").unlink(missing_ok=True)
-            _comment(out_dir, environment, markdown.render_refusal(environment, refusal.findings))
+            _comment(out_dir, environment, markdown.render_refusal(environment, refusal))
         raise
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from a2a_iac.engine.plan.changes import Change
-from a2a_iac.findings import Finding
+from a2a_iac.findings import Finding, Refusal
 from a2a_iac.kit.listing import AgentLine
 from a2a_iac.report.document import Plan
 from a2a_iac.report.grouping import grouped
@@ -23,14 +23,14 @@ _SIGNS = {"create": "+", "update": "!", "replace": "-/+", "delete": "-"}
 
 
 def render(plan: Plan) -> str:
-    return _fitted(plan.environment, plan, plan.findings)
+    return _fitted(plan.environment, plan.stack, plan, plan.findings)
 
 
-def render_refusal(environment: str, findings: Sequence[Finding]) -> str:
-    return _fitted(environment, None, findings)
+def render_refusal(environment: str, refusal: Refusal) -> str:
+    return _fitted(environment, refusal.stack, None, refusal.findings)
 
 
-def _fitted(environment: str, plan: Plan | None, findings: Sequence[Finding]) -> str:
+def _fitted(environment: str, stack: str, plan: Plan | None, findings: Sequence[Finding]) -> str:
     """Lists, and then single lines, are shortened until the comment fits. Each cut says so."""
     lines = [line for change in plan.changes for line in _diff(change)] if plan else []
     changed = [agent for agent in plan.agents if agent.action] if plan else []
@@ -43,6 +43,7 @@ def _fitted(environment: str, plan: Plan | None, findings: Sequence[Finding]) ->
         drawn = changed[: min(most, _MOST_DRAWN)]
         text = template("plan.md.j2").render(
             environment=environment,
+            stack=stack,
             plan=plan,
             findings=notes,
             lines=lines,

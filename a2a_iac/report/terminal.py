@@ -45,7 +45,10 @@ def plan_lines(plan: Plan, *, verbose: bool = False) -> Iterator[Line]:
 
 
 def wait_lines(heading: str, waits: Iterable[Wait], update_set: str) -> Iterator[Line]:
-    lines = [(f"  {wait.address}: {wait.message}", None) for wait in waits]
+    lines = [
+        (f"  {wait.address}: {wait.message}" + (f" [{wait.code}]" if wait.code else ""), None)
+        for wait in waits
+    ]
     if lines:
         yield "", None
         yield heading, "yellow"

@@ -5,6 +5,7 @@ from pathlib import Path
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import Comparison, compare
 from a2a_iac.commands.resources import locate
+from a2a_iac.engine.plan.waits import waits
 from a2a_iac.engine.state import Survey
 from a2a_iac.findings import Finding, Refusal, error, errors
 from a2a_iac.kinds import tables
@@ -90,6 +91,14 @@ def still_as_planned(instance: Instance, plan: Plan, survey: Survey) -> Comparis
     now = {(change.address, change.action == "delete"): change for change in comparison.changes.values()}
     then = {(change.address, change.action == "delete"): change for change in plan.changes}
     same = {key for key in now.keys() & then.keys() if now[key].does_the_same_as(then[key])}
+    if plan.basis.managed is not None:
+        # The release that made it knew no holds. What is held stays so, and the rest is applied.
+        held = {
+            (wait.address, False)
+            for wait in waits(comparison.context.survey, can_elevate=True)
+            if wait.code == "held"
+        }
+        same |= {key for key in held & then.keys() if key not in now or now[key].is_part_of(then[key])}
     if differing := sorted({address for address, _ in (now | then).keys() - same}):
         listed = ", ".join(differing[:5]) + (" and more" if len(differing) > 5 else "")
         message = f"the plan is out of date: the records or secrets of {listed} have changed since."

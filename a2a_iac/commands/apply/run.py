@@ -11,6 +11,7 @@ from pathlib import Path
 
 from a2a_iac.commands.apply.guards import elevated_edits, still_as_planned
 from a2a_iac.commands.apply.journal import Journal, operator
+from a2a_iac.commands.apply.review import reworded
 from a2a_iac.commands.apply.signals import interruptible
 from a2a_iac.commands.apply.trials import trying_credentials
 from a2a_iac.commands.change.gate import Gate
@@ -50,10 +51,20 @@ def apply(
     lock_timeout: float,
     progress: Callable[[], None],
     gate: Gate | None,
+    approve: Callable[[Plan], None] | None = None,
 ) -> Outcome:
+    """`approve` is given the plan in this run's own words, before the first write."""
+
+    def approved(comparison: Comparison) -> Plan:
+        if approve is None:
+            return plan
+        worded = reworded(instance, plan, comparison)
+        approve(worded)
+        return worded
+
     if not plan.changes:
         comparison = still_as_planned(instance, plan, instance.survey(plan.stack))
-        survey = comparison.context.survey
+        plan, survey = approved(comparison), comparison.context.survey
         keep_stack_note(instance, survey, comparison.goal, writing=False)
         return _with_waits(Outcome(plan), instance, comparison, out_dir)
     elevated = elevated_edits(instance, plan)
@@ -80,6 +91,7 @@ def apply(
         leases.append(lease)
         survey.live.check = check
         comparison = still_as_planned(instance, plan, survey)
+        plan = approved(comparison)
         untried = verdict()
         if elevation:
             elevation.result()

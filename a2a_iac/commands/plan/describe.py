@@ -97,7 +97,9 @@ def _described(
     survey, resource = context.survey, state.resource
     said: dict[str, list[str]] = {}
     details = []
-    if change.deletes and (removal := KINDS[kind_of(change.address)].on_delete):
+    if change.loses_secret:
+        details.append("its secret is deleted: a2a-iac never had it, and cannot put it back")
+    elif change.deletes and (removal := KINDS[kind_of(change.address)].on_delete):
         details.append(f"{', '.join(old.headline)}: {removal}" if old and new else removal)
     elif change.action == "replace" and old:
         details.append(f"replaces: {', '.join(old.headline)}")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from a2a_iac.engine.ledger.contents import after_apply
-from a2a_iac.engine.plan.deletions import lost_root
+from a2a_iac.engine.plan.deletions import loses_secret, lost_root
 from a2a_iac.engine.plan.gates import closings
 from a2a_iac.engine.plan.holds import lifted_by_manifests
 from a2a_iac.engine.plan.secret_changes import MAYBE_SAME
@@ -32,10 +32,12 @@ class Change:
     """Where a person has made the records drift: the last writer, and the time in UTC."""
     contested: bool = False
     """Another stack could write the same record, so the two have to take turns."""
+    loses_secret: bool = False
+    """It deletes a secret that a2a-iac never had, and so could not put back."""
 
     @property
     def deletes(self) -> bool:
-        return self.action in ("replace", "delete")
+        return self.action in ("replace", "delete") or self.loses_secret
 
     def does_the_same_as(self, reviewed: "Change") -> bool:
         """The words are left out of the comparison, since they follow from the rest."""
@@ -43,6 +45,16 @@ class Change:
         if (self.action, self.notes, len(self.edits)) != (reviewed.action, reviewed.notes, len(edits)):
             return False
         return all(_same(edit, edits.get((edit.action, edit.table, edit.id))) for edit in self.edits)
+
+    def is_part_of(self, reviewed: "Change") -> bool:
+        """Whether it writes nothing that the other does not."""
+        edits = {(edit.action, edit.table, edit.id): edit for edit in reviewed.edits}
+        return self.action == reviewed.action and all(
+            (whole := edits.get((edit.action, edit.table, edit.id)))
+            and edit.after.items() <= whole.after.items()
+            and edit.source in (None, whole.source)
+            for edit in self.edits
+        )
 
 
 def _same(edit: Edit, reviewed: Edit | None) -> bool:
@@ -63,7 +75,12 @@ def changes(survey: Survey, stack: str) -> dict[str, Change]:
         if edits or notes:
             action = _action(survey, state, edits)
             found[prefix] = Change(
-                state.resource.address, action, edits, notes, contested=is_contested(state)
+                state.resource.address,
+                action,
+                edits,
+                notes,
+                contested=is_contested(state),
+                loses_secret=action == "update" and loses_secret(survey, state),
             )
     return found
 

@@ -84,6 +84,20 @@ def lost_root(survey: Survey, state: State) -> Place | None:
     return next((place for place in (*state.to_delete, *handed_back) if place[0] in roots), None)
 
 
+def loses_secret(survey: Survey, state: State) -> bool:
+    """Whether a record is deleted that someone else made, and to which a2a-iac never sent a secret."""
+    entry, known = state.entry, set()
+    if entry:
+        sent = {part for part, mark in entry.marks.items() if "fingerprint" in mark}
+        known = {sys_id for ids in entry.ids.values() for part, sys_id in ids.items() if part in sent}
+    return any(
+        survey.live.tables[table].secrets
+        and sys_id not in known
+        and not sys_id.startswith(state.resource.prefix)
+        for table, sys_id in state.to_delete
+    )
+
+
 def pointing_at(survey: Survey, table: str, sys_id: str) -> list[tuple[Table, str, Record]]:
     """The live records that refer to this one, each with its table and column."""
     return [
