@@ -8,7 +8,7 @@ from typing import Literal
 from a2a_iac.cards.card import VERSIONS, Card
 from a2a_iac.cards.credential import Credential
 from a2a_iac.cards.fields import text_at, value_at
-from a2a_iac.cards.fit import auth_findings, unsupported_findings
+from a2a_iac.cards.fit import auth_findings, sign_in_doubts, unsupported_findings
 from a2a_iac.cards.quoting import listing, shorten
 from a2a_iac.findings import Finding, error, errors, warning
 from a2a_iac.urls import is_url, reach_findings
@@ -157,7 +157,8 @@ def inspect_card(
         for finding in reach
     ]
     found = check_card(card, probed=probed, versions=versions)
-    return [*found, *unsupported_findings(card), *reach, *check_description(card.description)]
+    found += [*unsupported_findings(card), *sign_in_doubts(card, local=local)]
+    return [*found, *reach, *check_description(card.description)]
 
 
 def verdict(findings: Iterable[Finding]) -> Verdict:

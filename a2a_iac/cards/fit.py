@@ -7,7 +7,7 @@ from a2a_iac.cards.credential import Credential
 from a2a_iac.cards.quoting import listing, shorten
 from a2a_iac.cards.security import Scheme, beyond_one_header
 from a2a_iac.findings import Finding, error, errors, warning
-from a2a_iac.urls import is_url, origin
+from a2a_iac.urls import is_url, origin, reach_findings
 
 
 def _accepted(card: Card) -> str:
@@ -25,6 +25,24 @@ def unsupported_findings(card: Card) -> list[Finding]:
     message = f"the card asks for {_accepted(card)}, which a2a-iac cannot set up."
     hint = "Build the alias on the instance, and name it with `existing: true`."
     return [(warning if _optional(card) else error)("auth-unsupported", message, hint)]
+
+
+def sign_in_doubts(card: Card, *, local: bool) -> list[Finding]:
+    """What speaks against the likeliest way to sign in, where no alias has chosen one yet."""
+    writable = [needs for needs in card.alternatives if not beyond_one_header(needs)]
+    doubts = [[each for scheme in needs for each in _doubts(scheme, local=local)] for needs in writable]
+    return min(doubts, key=len, default=[])
+
+
+def _doubts(scheme: Scheme, *, local: bool) -> Iterator[Finding]:
+    if scheme.kind == "unknown":
+        message = f"the card asks for {shorten(scheme.label)}, which a2a-iac may not be able to set up."
+        hint = "Ask its owner what to send. For more than one header, name an alias with `existing: true`."
+        yield warning("auth-unsupported", message, hint)
+    if is_url(scheme.token_url) and not local:
+        for finding in reach_findings(scheme.token_url, "the card's token URL"):
+            message = finding.message.replace(scheme.token_url, shorten(scheme.token_url, 160))
+            yield warning(finding.code, message, "Give the alias the issuer's public HTTPS `token_url`.")
 
 
 def _in_header(scheme: Scheme, credential: Credential) -> bool:

@@ -101,7 +101,8 @@ def _scheme(name: str, declared: object) -> Scheme:
 def beyond_one_header(needs: tuple[Scheme, ...]) -> bool:
     """Whether an alternative surely takes more than the one fixed header or token that an alias sends."""
     headers = {scheme.header.lower() for scheme in needs if scheme.kind == "header"}
-    return len(headers) > 1 or any(scheme.kind == "unsupported" for scheme in needs)
+    prefixes = {scheme.prefix for scheme in needs if scheme.prefix}
+    return len(headers) > 1 or len(prefixes) > 1 or any(scheme.kind == "unsupported" for scheme in needs)
 
 
 def read_schemes(raw: dict[str, Any]) -> dict[str, Scheme]:

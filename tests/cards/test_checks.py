@@ -172,3 +172,24 @@ def test_a_langgraph_card_is_left_to_the_probe():
 )
 def test_verdict(read, expected):
     assert verdict(inspect_card(read, probed=False, local=False)) == expected
+
+
+_LOCAL_ISSUER = {"type": "oauth2", "flows": {"clientCredentials": {"tokenUrl": "https://localhost/token"}}}
+_BASIC = {"type": "http", "scheme": "basic"}
+
+
+@pytest.mark.parametrize(
+    ("read", "expected"),
+    [
+        (secured(a={"type": "magic"}), ["warning auth-unsupported"]),
+        (card(security=[{"undefined": []}]), ["warning auth-unsupported"]),
+        (secured(a=_LOCAL_ISSUER), ["warning endpoint-private"]),
+        (card(securitySchemes={"a": _BASIC, "b": BEARER}, security=[{"a": [], "b": []}]), UNSUPPORTED),
+        (card(securitySchemes={"a": OAUTH, "b": BEARER}, security=[{"a": [], "b": []}]), []),
+        (secured(a={"type": "magic"}, b=_LOCAL_ISSUER, c=KEY), []),
+    ],
+)
+def test_a_card_is_usable_only_if_some_way_to_sign_in_is_beyond_doubt(read, expected):
+    found = inspect_card(read, probed=False, local=False)
+    assert levels(found) == expected
+    assert (verdict(found) == "usable") == (not expected)
