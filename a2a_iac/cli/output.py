@@ -18,6 +18,7 @@ from a2a_iac.findings import Finding, Refusal, error, errors, system_error
 from a2a_iac.report import github
 from a2a_iac.report.grouping import grouped
 from a2a_iac.report.text import inert
+from a2a_iac.results import FORMAT
 from a2a_iac.urls import masked
 
 if TYPE_CHECKING:
@@ -182,6 +183,6 @@ def reporting(as_json: bool = False, verbose: bool = False) -> Iterator[Output]:
     except (KeyboardInterrupt, typer.Abort):
         out.note([error("interrupted", "interrupted.", "")])
     if as_json:
-        document = {"format": 1, **out.data, "findings": [asdict(finding) for finding in out.findings]}
+        document = {"format": FORMAT, **out.data, "findings": [asdict(finding) for finding in out.findings]}
         typer.echo(masked(json.dumps(document, indent=2)))
     raise Exit(1 if errors(out.findings) else out.code)

@@ -6,6 +6,7 @@ from typing import Any
 from a2a_iac.cards.checks import Verdict, verdict
 from a2a_iac.cards.inspection import inspect
 from a2a_iac.findings import Finding
+from a2a_iac.results import versioned
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class CardReport:
     skills: list[str]
     findings: list[Finding]
 
+    @versioned
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 

@@ -17,6 +17,7 @@ from a2a_iac.engine.plan.holds import DECLARED
 from a2a_iac.engine.plan.replaced_secrets import ciphertexts, unchanged
 from a2a_iac.findings import Finding, Refusal, error, warning
 from a2a_iac.kit.access import Switch
+from a2a_iac.results import versioned
 from a2a_iac.servicenow.backoff import ATTEMPTS, pause
 from a2a_iac.servicenow.calls import Reply, flatten
 from a2a_iac.servicenow.client import Client, unchecked
@@ -35,6 +36,7 @@ class Switched:
     active: bool
     findings: list[Finding] = field(default_factory=list)
 
+    @versioned
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 

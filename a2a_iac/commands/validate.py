@@ -9,6 +9,7 @@ from a2a_iac.findings import Finding
 from a2a_iac.manifest.load import load_projects
 from a2a_iac.manifest.write import plain
 from a2a_iac.policy.spec import Policy
+from a2a_iac.results import versioned
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Validation:
     """With `show`, the resolved manifests of each."""
     findings: list[Finding]
 
+    @versioned
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from a2a_iac.findings import Finding, Refusal, error
 from a2a_iac.manifest.schema import schema_text
+from a2a_iac.results import versioned
 
 # Windows takes these for devices, whatever follows the dot.
 _RESERVED = re.compile(r"(?:^|(?<=/))(?:con|prn|aux|nul|com\d|lpt\d)(?=\.)", re.IGNORECASE)
@@ -20,6 +21,7 @@ class Written:
     files: list[Path]
     findings: list[Finding]
 
+    @versioned
     def as_json(self) -> dict[str, Any]:
         return asdict(self) | {"files": [str(path) for path in self.files]}
 

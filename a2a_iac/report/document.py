@@ -11,6 +11,7 @@ from a2a_iac.findings import Finding, errors
 from a2a_iac.kit.build import Facts
 from a2a_iac.kit.listing import AgentLine
 from a2a_iac.kit.spec import Entry
+from a2a_iac.results import versioned
 
 SIGNS = {"create": "+", "update": "~", "replace": "-/+", "delete": "-"}
 
@@ -72,6 +73,7 @@ class Plan:
     def widenings(self) -> list[Change]:
         return [change for change in self.changes if change.wider_access]
 
+    @versioned
     def as_json(self) -> dict[str, Any]:
         return {
             "stack": self.stack,
@@ -133,6 +135,7 @@ class Outcome:
             return 1
         return 3 if self.waits else 0
 
+    @versioned
     def as_json(self) -> dict[str, Any]:
         own = {name: value for name, value in vars(self).items() if name != "plan"}
         findings = [asdict(finding) for finding in (*self.plan.findings, *self.findings)]

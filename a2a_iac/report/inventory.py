@@ -12,6 +12,7 @@ from a2a_iac.cards.quoting import shorten
 from a2a_iac.findings import Finding, errors
 from a2a_iac.report.templating import template
 from a2a_iac.report.text import inert
+from a2a_iac.results import versioned
 
 CONCERNS = ("against policy", "public", "no ACL", "not readable", "half built", "held", "unmanaged")
 """Gravest first."""
@@ -74,6 +75,7 @@ class Inventory:
     def exit_code(self) -> int:
         return 1 if errors(self.findings) else 0
 
+    @versioned
     def as_json(self) -> dict[str, Any]:
         return {"summary": self.summary, **asdict(self)}
 

@@ -8,6 +8,7 @@ from typing import Any
 from a2a_iac.cards.quoting import shorten
 from a2a_iac.findings import Finding
 from a2a_iac.kit.listing import AgentStatus
+from a2a_iac.results import versioned
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Status:
     other_drift: list[str]
     findings: list[Finding]
 
+    @versioned
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 

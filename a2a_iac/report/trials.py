@@ -10,6 +10,7 @@ from a2a_iac.cards.quoting import shorten
 from a2a_iac.findings import Finding, errors
 from a2a_iac.kit.trial import Trial
 from a2a_iac.report.text import inert
+from a2a_iac.results import versioned
 
 PATH_TESTED = (
     "The calls came from this machine, not from the instance: its own network path and flows were not tested."
@@ -34,6 +35,7 @@ class Verification:
     def summary(self) -> dict[str, int]:
         return counts(self.results)
 
+    @versioned
     def as_json(self) -> dict[str, Any]:
         return {"summary": self.summary, "tested": PATH_TESTED, **asdict(self)}
 

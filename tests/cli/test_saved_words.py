@@ -106,3 +106,11 @@ def test_the_python_interface_refuses_bad_arguments(site, sb, monkeypatch, given
         call(stack)
     assert only(refusal.value.findings).code == code
     assert not sb.writes
+
+
+def test_each_result_has_the_format_of_the_json(site, monkeypatch):
+    monkeypatch.chdir(site.directory)
+    site.one()
+    with a2a_iac.connect(site.root, "dev") as stack:
+        results = [stack.validate(), stack.plan(), stack.apply(), stack.status(), stack.export("out")]
+    assert [result.as_json()["format"] for result in results] == [1] * 5

@@ -15,6 +15,7 @@ from a2a_iac.report import html
 from a2a_iac.report.document import Plan
 from a2a_iac.report.terminal import change_lines
 from a2a_iac.report.text import inert
+from a2a_iac.results import versioned
 from a2a_iac.servicenow import change_requests
 from a2a_iac.servicenow.change_requests import STATES, TEXT_LENGTH, TITLE_LENGTH, ChangeRequest, state_name
 
@@ -31,6 +32,7 @@ class Requested:
     link: str
     findings: list[Finding]
 
+    @versioned
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 

@@ -12,6 +12,7 @@ from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.findings import Refusal
 from a2a_iac.kinds import KINDS, tables
 from a2a_iac.kit.doctor import WRITE_TEST, Check
+from a2a_iac.results import versioned
 from a2a_iac.servicenow.client import Client
 from a2a_iac.servicenow.dictionary import Dictionary
 from a2a_iac.servicenow.queries import Query
@@ -31,6 +32,7 @@ class Diagnosis:
     def passed(self, name: str) -> bool:
         return any(check.name == name and check.result == "ok" for check in self.checks)
 
+    @versioned
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 

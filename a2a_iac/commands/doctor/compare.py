@@ -11,6 +11,7 @@ from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.lines import shown
 from a2a_iac.findings import Finding, Refusal, error
 from a2a_iac.manifest.write import dump
+from a2a_iac.results import versioned
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Comparison:
     rows: list[OtherRows]
     findings: list[Finding]
 
+    @versioned
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 
