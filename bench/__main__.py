@@ -1,15 +1,18 @@
 """`python -m bench SUITE`. Tables go to stdout, and each run's time to stderr as it ends."""
 
+import compileall
 import sys
 from argparse import ArgumentDefaultsHelpFormatter, ArgumentParser, ArgumentTypeError
 from collections.abc import Callable
 from pathlib import Path
 
-from bench.commands import commands
+import a2a_iac
+from bench.commands import GROUPS, commands
 from bench.compare import compare
 from bench.measure import Failure
 from bench.serve import serve
 from bench.shapes import SHAPES, shapes
+from bench.skills import skills
 from bench.slow import slow
 
 _REPEAT = "the most runs of which a median is taken; slow work gets fewer"
@@ -37,14 +40,22 @@ def _parser() -> ArgumentParser:
     option("--alone", action="store_true", help="skip OpenTofu")
     option("--tofu", type=Path, default=Path(".tools/tofu"), help="the conda prefix that holds OpenTofu")
     option("--repeat", type=_count, default=5, help=_REPEAT)
+    option("--quick", action="store_true", help="do not time a first apply of over 100 agents")
 
     option = suite(commands)
     option("--sizes", type=_count, nargs="+", default=[1, 1000], help="numbers of agents")
+    option(
+        "--only", choices=GROUPS, nargs="+", default=GROUPS, help="`promote` and `destroy` are the slow ones"
+    )
 
     option = suite(shapes)
     option("--sizes", type=_count, nargs="+", default=[1, 1000], help="numbers of agents")
     option("--only", choices=SHAPES, nargs="+", default=SHAPES, help="which shapes")
+    option("--quick", action="store_true", help="the first apply runs with no delays: only its memory counts")
     option("--repeat", type=_count, default=5, help=_REPEAT)
+
+    option = suite(skills)
+    option("--sizes", type=_count, nargs="+", default=[200, 2000], help="numbers of skills")
 
     option = suite(slow)
     option("--agents", type=_count, default=12, help="fewer finish sooner, but may not outlast one lease")
@@ -58,6 +69,8 @@ def _parser() -> ArgumentParser:
 
 def main() -> None:
     options = vars(_parser().parse_args())
+    # As installing does. Under PYTHONDONTWRITEBYTECODE, every run would otherwise compile a checkout anew.
+    compileall.compile_dir(Path(a2a_iac.__file__).parent, quiet=1)
     try:
         options.pop("run")(**options)
     except Failure as failure:

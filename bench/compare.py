@@ -18,7 +18,7 @@ _REPOSITORY = Path(__file__).parent.parent
 _MOST_FOR_OPENTOFU = 100
 
 
-def compare(sizes: Sequence[int], alone: bool, tofu: Path, repeat: int) -> None:
+def compare(sizes: Sequence[int], alone: bool, tofu: Path, repeat: int, quick: bool) -> None:
     """a2a-iac beside OpenTofu, and both against the targets."""
     hint = f"micromamba create -y -p {tofu} -c conda-forge opentofu terraform-provider-restapi"
     expect(alone or (tofu / "bin" / "tofu").exists(), f"no OpenTofu in {tofu}. Pass --alone, or run: {hint}")
@@ -30,7 +30,11 @@ def compare(sizes: Sequence[int], alone: bool, tofu: Path, repeat: int) -> None:
     theirs: dict[tuple[str, int], Run] = {}
     for agents in sizes:
         with product(Shape(agents)) as tool:
-            ours |= _work(tool, agents, repeat)
+            if quick and agents > _MOST_FOR_OPENTOFU:
+                tool.apply_without_delays()
+                ours |= _later_work(tool, agents, repeat)
+            else:
+                ours |= _work(tool, agents, repeat)
         if not alone and agents <= _MOST_FOR_OPENTOFU:
             with opentofu(tofu, agents) as peer:
                 theirs |= _work(peer, agents, repeat)
@@ -42,6 +46,10 @@ def compare(sizes: Sequence[int], alone: bool, tofu: Path, repeat: int) -> None:
 
 
 def _work(tool: Product | OpenTofu, agents: int, repeat: int) -> dict[tuple[str, int], Run]:
+    return {(targets.FIRST_APPLY, agents): tool.apply()} | _later_work(tool, agents, repeat)
+
+
+def _later_work(tool: Product | OpenTofu, agents: int, repeat: int) -> dict[tuple[str, int], Run]:
     revisions = count(1)
 
     def change_one_field() -> Run:
@@ -52,12 +60,10 @@ def _work(tool: Product | OpenTofu, agents: int, repeat: int) -> dict[tuple[str,
         expect_active(tool.instance, agents)
         return run
 
-    first = tool.apply()
     expect_active(tool.instance, agents)
     empty = median(tool.empty_plan, repeat)
     expect(not empty.writes, "a plan wrote to the instance")
     return {
-        (targets.FIRST_APPLY, agents): first,
         (targets.EMPTY_PLAN, agents): empty,
         (targets.ONE_FIELD, agents): median(change_one_field, repeat),
     }

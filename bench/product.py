@@ -1,9 +1,10 @@
 """a2a-iac, set up with its manifests, agents and instances."""
 
+import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -40,6 +41,22 @@ class Product:
     def apply(self) -> Run:
         return self.run("apply", "--yes")
 
+    def apply_without_delays(self, *arguments: str) -> Run:
+        """To set the scene for other work. The time of this means nothing."""
+        model = self.instance.behaviour
+        delays = model.request_ms, model.read_ms, model.write_ms
+        model.request_ms = model.read_ms = model.write_ms = 0
+        try:
+            return self.run("apply", "--yes", *arguments)
+        finally:
+            model.request_ms, model.read_ms, model.write_ms = delays
+
+    def python(self, body: str) -> Run:
+        """A whole program, in which `stack` is connected to the first environment."""
+        program = self.directory / "program.py"
+        program.write_text(f'import a2a_iac\nwith a2a_iac.connect(env="dev") as stack:\n    {body}\n')
+        return measure([sys.executable, program.name], self.directory, SECRETS, self.instances)
+
     def empty_plan(self) -> Run:
         return self.run("plan", "--detailed-exitcode")
 
@@ -53,7 +70,7 @@ def product(
         directory = Path(stack.enter_context(TemporaryDirectory(prefix="a2a-iac-bench-")))
         tool = Product(directory, shape, stack.enter_context(serving_agents(shape.large_cards)), [])
         for name in environments:
-            instance = stack.enter_context(Crowded(behaviour, crowd))
+            instance = stack.enter_context(Crowded(replace(behaviour), crowd))
             warm_up(instance)
             write_environment(directory / "manifests", name, instance.url)
             tool.instances.append(instance)

@@ -1,4 +1,4 @@
-"""The work, as rows: the 16 that make one agent, for whoever writes them without a2a-iac."""
+"""The work, as rows: the 17 that make one agent, for whoever writes them without a2a-iac."""
 
 import json
 from collections.abc import Callable
@@ -128,5 +128,7 @@ def agent_rows(name: str, message: str, id_of: Callable[[str], str]) -> Rows:
         skill_document=metadata,
         skill_name=name,
     )
+    flags = {"active": "true", "visible": "true", "discoverable": "true", "use_knowledge_graph": "false"}
+    add("offer_config", "sys_gen_ai_skill_config", skill_id=offer, hint=name, **flags)
     add("assistant", "sys_cs_context_profile_skill", skill_id=offer, context_profile=_PANEL)
     return rows

@@ -31,7 +31,7 @@ def shaped(name: str, agents: int) -> AbstractContextManager[Product]:
     return product(shape, crowd=_CROWD if name == "crowded" else 0)
 
 
-def shapes(sizes: Sequence[int], only: Sequence[str], repeat: int) -> None:
+def shapes(sizes: Sequence[int], only: Sequence[str], repeat: int, quick: bool) -> None:
     """Plan and apply on manifests and instances of other shapes."""
     runs = []
     for agents in sizes:
@@ -39,7 +39,10 @@ def shapes(sizes: Sequence[int], only: Sequence[str], repeat: int) -> None:
             with shaped(name, agents) as tool:
                 others = len(active_agents(tool.instance))
                 work = {"First plan": tool.run("plan", "--detailed-exitcode", code=2)}
-                work["First apply"] = tool.apply()
+                if quick:
+                    work["First apply, no delays"] = tool.apply_without_delays()
+                else:
+                    work["First apply"] = tool.apply()
                 expect_active(tool.instance, others + agents)
                 work["No-change plan"] = median(tool.empty_plan, repeat)
             runs += [((_TITLES[name], title, agents), run) for title, run in work.items()]

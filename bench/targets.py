@@ -13,14 +13,19 @@ Runs = Mapping[tuple[str, int], Run]
 
 # How many times faster than OpenTofu: the must, and the goal.
 _FASTER = {
-    (EMPTY_PLAN, 1): (1, 1.5),
-    (EMPTY_PLAN, 10): (3, 4),
-    (EMPTY_PLAN, 100): (15, 25),
-    (FIRST_APPLY, 100): (3, 5),
-    (ONE_FIELD, 100): (8, 12),
+    (EMPTY_PLAN, 1): (1.7, 2),
+    (EMPTY_PLAN, 10): (4.2, 5),
+    (EMPTY_PLAN, 100): (29, 35),
+    (FIRST_APPLY, 1): (0.75, 1),
+    (FIRST_APPLY, 10): (1.6, 2.5),
+    (FIRST_APPLY, 100): (4, 5),
+    (ONE_FIELD, 1): (1, 1.5),
+    (ONE_FIELD, 10): (2.5, 3.5),
+    (ONE_FIELD, 100): (14, 20),
 }
 _MOST_GROWTH = 10
 _MOST_MB = 300
+_MOST_WRITES = 26
 _MOST_SECONDS = {HELP: 0.2, VALIDATE: 0.5}
 
 
@@ -52,5 +57,8 @@ def _limits(ours: Runs, local: Mapping[str, Run]) -> Iterator[tuple[str, float, 
             yield f"{work}: time, 1,000 agents against 100", large.seconds / small.seconds, _MOST_GROWTH, "x"
         if large:
             yield f"{work}: memory, 1,000 agents", large.peak_mb, _MOST_MB, " MB"
+    few, many = ours.get((FIRST_APPLY, 10)), ours.get((FIRST_APPLY, 100))
+    if few and many:
+        yield "Writes for each further agent", round((many.writes - few.writes) / 90, 1), _MOST_WRITES, ""
     for name, run in local.items():
         yield f"`{name}`", run.seconds, _MOST_SECONDS[name], " s"
