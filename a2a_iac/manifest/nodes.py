@@ -1,6 +1,6 @@
 """A YAML value with its place. Scalars stay text: only the models know which are booleans."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -46,6 +46,13 @@ class Node(NamedTuple):
             else:
                 break
         return node
+
+    def texts(self) -> Iterator["Node"]:
+        """Every single value under it."""
+        if isinstance(self.value, str):
+            yield self
+        for child in self.value if isinstance(self.value, list) else self.children.values():
+            yield from child.texts()
 
     def data(self) -> Any:
         """Plain values. A key with no value is left out, so that it takes its default."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from a2a_iac.findings import Finding, Refusal
 from a2a_iac.kit.markers import needs_of
 from a2a_iac.kit.spec import Entry
 from a2a_iac.manifest.environment import Environment
+from a2a_iac.manifest.nodes import Node
 from a2a_iac.manifest.stack import Header, stack_of
 from a2a_iac.policy import limits
 from a2a_iac.policy.judge import Judge, forbidding
@@ -57,8 +58,8 @@ class Target:
         ):
             raise Refusal(*found)
 
-    def judge(self, entries: Mapping[str, Entry], places: Mapping[str, str] = {}) -> Judge:
-        return Judge(self.policies, entries, places)
+    def judge(self, entries: Mapping[str, Entry]) -> Judge:
+        return Judge(self.policies, entries)
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ class Project:
     """By address: entries that are declared, but left out of this environment."""
     places: Mapping[str, str]
     """`file:line:column` by address."""
+    nodes: Mapping[str, Node] = field(repr=False)
+    """The entries as they were written, by address."""
     findings: tuple[Finding, ...] = ()
     """Warnings. Errors are raised."""
 
@@ -86,4 +89,13 @@ class Project:
         return stack_of(self.name, self.entries)
 
     def judge(self) -> Judge:
-        return self.target.judge(self.entries, self.places)
+        return Judge(self.target.policies, self.entries, self._place_of)
+
+    def _place_of(self, finding: Finding) -> str:
+        """Where its entry is; or, for a name that finds no record, where that name was written."""
+        if finding.code in ("not-found", "ambiguous"):
+            for address in (*self.needs.get(finding.address, ()), finding.address):
+                for node in self.nodes.get(address, Node(None, "")).texts():
+                    if f'"{node.value}"' in finding.message:
+                        return node.place
+        return self.places.get(finding.address, "")

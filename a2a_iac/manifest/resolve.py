@@ -100,7 +100,7 @@ def resolve(
     entries = dict(sorted(entries.items(), key=lambda item: order.index(item[1].kind)))
     owner = resolve_stack(manifests, file, scope, found)
     project = Project(
-        Target(root, name, environment, imposed, sign_ins), owner, entries, dormant, draft.places
+        Target(root, name, environment, imposed, sign_ins), owner, entries, dormant, draft.places, draft.nodes
     )
     return replace(project, findings=tuple(project.judge()([*found, *check(project, draft)])))
 

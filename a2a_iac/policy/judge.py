@@ -1,7 +1,7 @@
 """Apply `ignore` and `policy.forbid` to findings."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 
@@ -22,16 +22,19 @@ class Judge:
     """Called with findings, it gives those that stand: once each, with their level and place."""
 
     def __init__(
-        self, policies: Policies, entries: Mapping[str, Entry], places: Mapping[str, str] = {}
+        self,
+        policies: Policies,
+        entries: Mapping[str, Entry],
+        place_of: Callable[[Finding], str] = lambda _: "",
     ) -> None:
-        self._policies, self._entries, self._places = policies, entries, places
+        self._policies, self._entries, self._place_of = policies, entries, place_of
         self.ignored: dict[Finding, None] = {}
         """What `ignore` has dropped so far. A policy that is added later may still forbid it."""
 
     def __call__(self, findings: Iterable[Finding]) -> list[Finding]:
         standing = []
         for finding in findings:
-            finding = replace(finding, place=finding.place or self._places.get(finding.address, ""))
+            finding = replace(finding, place=finding.place or self._place_of(finding))
             if name := forbidding(self._policies, finding.code):
                 standing.append(_forbidden(finding, name))
             elif finding.code in limits.CODES:

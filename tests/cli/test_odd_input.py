@@ -81,3 +81,12 @@ def test_a_hangup_releases_the_lock(site, sb):
     assert "apply was interrupted" in process.communicate(timeout=20)[0]
     site.apply()
     assert site.converged()
+
+
+def test_a_name_that_finds_no_record_is_reported_where_it_was_written(site):
+    site.declare(agents={"advisor": site.agent("advisor", acl="staff", subflow="No Such Flow")})
+    (site.root / "acls.yaml").write_text("acls:\n  staff:\n    roles:\n      - itil\n      - itill\n")
+    lines = (site.root / "main.yaml").read_text().splitlines()
+    places = {each["place"].rsplit(":", 1)[0] for each in site.plan(code=1).json["findings"]}
+    subflow = lines.index("    subflow: No Such Flow") + 1
+    assert places == {"manifests/acls.yaml:5", f"manifests/main.yaml:{subflow}"}

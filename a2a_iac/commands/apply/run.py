@@ -164,7 +164,8 @@ def _write(
         # A row whose id is now retired needs a new one, and the update set has to create that.
         context = instance.context(plan.stack, plan.basis.entries, plan.basis.facts)
         locate(context)
-        survey = compare(instance, context, plan.basis).context.survey
+        comparison = compare(instance, context, plan.basis)
+        survey = comparison.context.survey
     return _with_waits(outcome, instance, comparison, out_dir)
 
 
