@@ -23,6 +23,11 @@ def slug(name: str) -> str:
     return re.sub("[^a-z0-9]+", "-", letters)[:60].strip("-")
 
 
+def _place(url: str) -> str:
+    """The host and the path. The rest may hold a secret."""
+    return url.partition("//")[2].partition("?")[0].rpartition("@")[2]
+
+
 def missing_keys(entry: Entry) -> list[str]:
     """The required keys that the records give no value for."""
     fields = type(entry).model_fields
@@ -123,7 +128,7 @@ class Export:
             if owner and owner.stack in self._stacks and kind_of(owner.address) == kind:
                 key = key_of(owner.address)
             else:
-                key = self._free(kind, name or record.get("name") or record.get("url", "").partition("//")[2])
+                key = self._free(kind, name or record.get("name") or _place(record.get("url", "")))
             self._keys[identity], self.records[f"{kind}.{key}"] = key, record
         return self._keys[identity]
 

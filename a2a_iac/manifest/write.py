@@ -52,9 +52,12 @@ def _node(value: Any, depth: int) -> yaml.Node:
         return yaml.SequenceNode(f"{_TAG}seq", items, flow_style=flat and _fits(value))
     if not isinstance(value, str):
         return yaml.representer.SafeRepresenter().represent_data(value)
-    return _scalar(
-        str(value) if isinstance(value, Template) else re.sub(r"\{+[{%#]", r"{{ '\g<0>' }}", value)
-    )
+    return _scalar(str(value) if isinstance(value, Template) else escaped(value))
+
+
+def escaped(text: str) -> str:
+    """The template that renders as this text."""
+    return re.sub(r"\{+[{%#]", r"{{ '\g<0>' }}", text)
 
 
 def _fits(value: Any) -> bool:

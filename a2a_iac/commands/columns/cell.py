@@ -7,7 +7,7 @@ from typing import Literal
 from a2a_iac.commands.extra import is_secret
 from a2a_iac.engine.tables import Table
 from a2a_iac.servicenow.dictionary import Dictionary
-from a2a_iac.urls import masked
+from a2a_iac.urls import is_url, masked
 
 Verdict = Literal["same", "derived", "own", "extra", "lost"]
 """What another instance would get.
@@ -19,10 +19,22 @@ WITHHELD, HIDDEN, NOT_READ = UNSEEN = "(withheld)", "(hidden)", "(not read)"
 """What stands for a value that is not shown."""
 
 _SECRET_WORD = r"secret|passw(or)?d|passphrase|token|api[-_]?key|private_key|authorization"
-_SECRET_NAME = re.compile(rf"({_SECRET_WORD}|_key|_pwd)s?$")
+_SECRET_NAME = re.compile(rf"({_SECRET_WORD}|_key|_pwd|_pass|_pin|_auth|_credential)s?$")
+_CUSTOM_SECRET_NAME = re.compile(rf"^[ux]_.*({_SECRET_WORD})")
+_LABEL = rf"({_SECRET_WORD}|[-_]key|[-_]auth|cookie|credential|signature)s?"
+_QUOTE = r"""\\?["']"""
 _SECRET_TEXT = re.compile(
-    rf"({_SECRET_WORD})\\?[\"']?\s*[:=]\s*\\?[\"']?[\w+/-]|\bbearer\s+\S{{12}}|://[^/\s@]+@",
-    re.IGNORECASE,
+    rf"""
+    ({_SECRET_WORD}|-key|-auth) ({_QUOTE})? \s* [:=] \s* ({_QUOTE})? [\w+/-]
+    | {_LABEL} {_QUOTE} \s* [:,] \s* {_QUOTE} [\w+/-]  # A header: in JSON, in a list, or set by a script.
+    | (set|with) BasicAuth \s* \(
+    | \b bearer \s+ \S{{12}}
+    | \b basic \s+ (?=[a-z+/]*[\d=]) [a-z\d+/=]{{12}}
+    | ://[^/\s@]+@
+    | PRIVATE\ KEY-----
+    | \b (?-i: eyJ[\w-]{{10,}}\. | (sk-|gh[pos]_|xox[abp]-|AKIA|AIza) [\w-]{{16}} )  # Well-known tokens.
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 _FLAG_OR_NUMBER = re.compile(r"true|false|\d{1,9}")
 
@@ -58,7 +70,7 @@ def why_withheld(dictionary: Dictionary, table: Table, column: str, text: str, *
     if text in ("", "true", "false"):
         return ""
     listed = dictionary.column(table.name, column)
-    secret_name = _SECRET_NAME.search(column) and not known and not (listed and listed.reference)
+    secret_name = _has_secret_name(column, text) and not known and not (listed and listed.reference)
     if secret_name or _SECRET_TEXT.search(text) or masked(text) != text:
         return "it looks like a secret"
     # Some instances give a type as a sys_id, which says as little as no type.
@@ -66,3 +78,10 @@ def why_withheld(dictionary: Dictionary, table: Table, column: str, text: str, *
     if known or typed or _FLAG_OR_NUMBER.fullmatch(text):
         return ""
     return "the dictionary does not say whether it is a secret"
+
+
+def _has_secret_name(column: str, text: str) -> bool:
+    """A word in the middle says less: `u_token_url` and `u_token_limit` hold no token."""
+    if _SECRET_NAME.search(column):
+        return True
+    return bool(_CUSTOM_SECRET_NAME.search(column)) and not (is_url(text) or _FLAG_OR_NUMBER.fullmatch(text))

@@ -11,6 +11,7 @@ from a2a_iac.commands.export.carry import carry
 from a2a_iac.commands.export.files import environment_file, manifest_files
 from a2a_iac.commands.export.folder import Folder, read_folder
 from a2a_iac.commands.export.gather import gather
+from a2a_iac.commands.export.url_secrets import withhold_url_secrets
 from a2a_iac.commands.instance import Instance
 from a2a_iac.findings import Finding, Refusal, error, warning
 from a2a_iac.kinds import SECTIONS
@@ -38,6 +39,7 @@ def export(
     named = by_name(survey, names) if names else []
     found = gather(survey, folder, {name, current or name}, named, target.local)
     carry(found, examine(survey, instance.dictionary, found), folder.entries)
+    withhold_url_secrets(found)
     entries = _new_entries(found, folder)
     files = manifest_files(folder, entries, found.users)
     if not (directory.is_dir() and target.name in environment_names(directory)):
@@ -53,7 +55,7 @@ def export(
         message = (
             f'the stack "{name}" also has {", ".join(rest)}, which a plan of all of {directory} would delete.'
         )
-        hint = "Export into the stack's own manifests instead, or pass --stack for a new one."
+        hint = "Keep to `--only`, or export the rest too: run this again without --agent."
         findings.append(warning("export", message, hint))
         only = [f"--only={a}" for a in found.readings if not found.users[a]]
         command = [*command, *only] if only and not to_edit else ["validate", *command[1:]]
