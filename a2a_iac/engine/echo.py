@@ -13,7 +13,7 @@ def mismatch(table: Table, write: Write, echo: Record, unchecked: Container[str]
         return f"the instance did not show the record that it wrote in {table.name}."
     for column, sent in write.values.items():
         held = echo.get(column)
-        if column in unchecked or (held is None and column in table.weak):
+        if column in unchecked or column in table.secrets or (held is None and column in table.weak):
             continue
         if held is None:
             return (

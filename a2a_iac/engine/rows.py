@@ -141,6 +141,8 @@ class Row:
     """For the columns whose text may be shortened to fit."""
     defaults: Mapping[str, str] = field(default_factory=dict)
     """By column that an optional key sets, what it goes back to when that key is taken out."""
+    unused_secrets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By secret column that the entry leaves out, the columns whose change empties it in the same write."""
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -167,6 +169,8 @@ class Row:
         return not isinstance(self.source, Lookup)
 
     def given(self, column: str) -> Value:
+        if column in self.unused_secrets:
+            return ""
         value = self.values[column] if column in self.values else self.initial[column]
         if column in self.limits and isinstance(value, str):
             return self.limits[column].value(value)

@@ -140,3 +140,36 @@ def test_basic_is_stored_and_sent_as_one_header(site, sb, agents):
         assert site.run("verify", "--json").json["summary"]["passed"] == 1
     site.one(alias={"auth": BASIC | {"password": {"keep": True}}})
     assert "cannot change alone" in site.apply(code=1).text
+
+
+@pytest.mark.parametrize("keys", [{"client_auth": "private_key_jwt"}, {"grant": "jwt_bearer"}])
+def test_a_secret_that_is_taken_out_never_reaches_the_next_issuer(site, sb, keys):
+    declare(site, auth=site.oauth())
+    site.apply()
+    issuer, held = f"{site.agents.url}/other/token", set()
+    declare(site, auth=site.oauth(token_url=issuer, client_secret=None, jwt_provider=SIGNER, **keys))
+    assert "client_secret: (emptied" in site.run("plan").out
+    sb.after_write = lambda _: held.add((entity(sb)["token_url"], entity(sb)["client_secret"]))
+    site.run("apply", site.out / "dev.plan.json", "--yes")
+    sb.after_write = None
+    assert {secret for url, secret in held if url == issuer} == {""}
+    assert site.converged()
+    declare(site, auth=site.oauth())
+    site.apply()
+    assert entity(sb)["client_secret"] == SECRETS["OAUTH_SECRET"]
+
+
+@pytest.mark.parametrize("keep_ledger", [True, False])
+def test_after_a_clone_the_sources_route_and_sign_in_are_gone(site, sb, prod, keep_ledger):
+    site.environment("prod", prod)
+    prod.advance(60)
+    declare(site, auth=site.oauth(client_auth="basic", script="OAuthAudience"), mid_server="mid-01")
+    site.apply("--env", "prod")
+    declare(site, auth=site.oauth())
+    site.apply("--env", "dev")
+    sb.clone_from(prod, keep_ledger)
+    site.apply("--env", "dev")
+    assert (connection(sb)["use_mid"], connection(sb)["mid_server"]) == ("false", "")
+    assert entity(sb)["oauth_api_script"] == ""
+    assert entity(sb)["send_client_credentials_as"] == "request_body_parameter"
+    assert site.converged("--env", "dev")

@@ -39,7 +39,9 @@ class Leftovers:
 def note_losses(survey: Survey, declared: Iterable[Resource]) -> None:
     """Whether the first pass showed a clone, or records with derived ids that the ledger does not know."""
     survey.cloned = any(state.cloned for state in survey.states.values())
-    unrecorded = (each.prefix for each in declared if not each.release and each.prefix not in survey.ledger)
+    # An entry that only looks records up has no ledger row, though it may once have made and released them.
+    recorded = (each for each in declared if not each.release and (each.root or each.absent))
+    unrecorded = (each.prefix for each in recorded if each.prefix not in survey.ledger)
     survey.ledger_lost = survey.cloned or any(map(survey.live.under, unrecorded))
 
 

@@ -99,6 +99,8 @@ def of_columns(
             if edit.action == "create":
                 if (edit.table, column) in extra:
                     yield f"{name}: {shown(value)}"
+            elif column in survey.live.tables[edit.table].secrets:
+                yield f"{column}: (emptied, since none is declared)"
             elif labels.get(column) in said:
                 told.add((edit.before[column], value))
             else:

@@ -57,6 +57,8 @@ def _state_of(survey: Survey, resource: Resource) -> State:
     bind(survey, state)
     if resource.release:
         return State(resource, resource, state.entry)
+    if _looks_up_released_records(survey, state):
+        return state
     apply_holds(survey, state)
     resource = state.resource
     find_unwanted(survey, state)
@@ -66,6 +68,15 @@ def _state_of(survey: Survey, resource: Resource) -> State:
     _add_secrets(survey, state)
     _hand_back(survey, state)
     return state
+
+
+def _looks_up_released_records(survey: Survey, state: State) -> bool:
+    """An entry that was released, and is now `existing`, finds records that still bear its ids."""
+    resource = state.resource
+    if state.entry or resource.root:
+        return False
+    found = (survey.bound[row.id] for row in resource.rows if row.id in survey.bound)
+    return any(record["sys_id"].startswith(resource.prefix) for record in found)
 
 
 def _add_secrets(survey: Survey, state: State) -> None:
@@ -105,6 +116,10 @@ def _compare(survey: Survey, state: State, row: Row) -> Edit | None:
             hint = "Check the column's name, and give this account read access to it."
             state.refuse("unreadable", f"the instance does not show {row.table}.{column}.", hint)
     edit = differences(survey, row, row.values, record)
+    for secret, columns in row.unused_secrets.items():
+        # It cannot be read, so an earlier one may be there, and would be sent the new way.
+        if not edit.after.keys().isdisjoint(columns):
+            edit.after[secret] = ""
     return edit if edit.after else None
 
 

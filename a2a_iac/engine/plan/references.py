@@ -79,10 +79,20 @@ def _used_by_other_tables(survey: Survey) -> Iterator[Finding]:
             yield error("unreadable", message, "Give this account read access, or use `release: true`.")
         for record in answer.records:
             foreign = record["sys_id"] not in known and record[column] in to_delete[target]
-            if foreign and (counts or "sys_scope" in record):
+            if (
+                foreign
+                and not _met_as_subclass(survey, source, column, record)
+                and (counts or "sys_scope" in record)
+            ):
                 table, state = to_delete[target][record[column]]
                 yield _in_use(state, table, source, column, record)
 
 
 def _accounted_for(table: Table | None, column: str) -> bool:
     return table is not None and (table.owner == "log" or column in table.refs)
+
+
+def _met_as_subclass(survey: Survey, base: str, column: str, record: Record) -> bool:
+    """A record also shows in the table that its own extends."""
+    known = (table for table in survey.live.tables.values() if table.base == base and column in table.refs)
+    return any(survey.live.held(table.name, record["sys_id"]) for table in known)

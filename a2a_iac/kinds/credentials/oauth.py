@@ -162,12 +162,14 @@ def _entity(build: Build[Any], auth: OAuthAuth, name: str, signer: Row | None, s
     # Where the instance does not offer the choice, it sends the secret in the body anyway.
     if not any(misfits(build.dictionary, ENTITY_TABLE, in_body)):
         initial |= in_body
-    secret = None
+    secret, unused = None, {}
     if auth.client_secret:
         secret = SecretColumn("client_secret", auth.client_secret.ref, "client_secret")
+    else:
+        unused["client_secret"] = ("token_url", CLIENT_AUTH, "default_grant_type")
     labels = {"oauth_api_script": "auth.script", JWT_PROVIDER: "auth.jwt_provider"}
     source = Own(("name",), Ref(build.id("profile"), ENTITY))
-    row = build.row("entity", ENTITY, source, values, initial, labels, secret=secret)
+    row = build.row("entity", ENTITY, source, values, initial, labels, secret=secret, unused_secrets=unused)
     empty = dict.fromkeys(("oauth_api_script", JWT_PROVIDER, "auth_url", "redirect_url"), "")
     return with_defaults(build, row, {**empty, **in_body, "default_grant_type": GRANT})
 

@@ -1,0 +1,56 @@
+"""Aliases and credentials that are someone else's, or have become so."""
+
+import pytest
+
+from tests.support.records import contents, is_active
+from tests.support.site import Site, key_auth
+
+
+@pytest.fixture
+def owners(tmp_path, sb, agents):
+    """Another stack on the same instance."""
+    other = Site(tmp_path / "owners", agents, "owners")
+    other.environment("dev", sb)
+    return other
+
+
+def declare(site, credential, alias=None, **more):
+    agent = site.agent("advisor", alias=alias or {"auth": "gateway"})
+    site.declare(credentials={"gateway": credential}, agents={"advisor": agent, **more})
+
+
+@pytest.mark.parametrize("handed_over", ["credential", "alias"])
+def test_what_was_released_can_be_used_as_existing_under_the_same_key(site, sb, handed_over):
+    declare(site, key_auth(), billing=site.agent("billing"))
+    site.apply()
+    before, existing = contents(sb), {"existing": True}
+    if handed_over == "credential":
+        released, used = (key_auth(release=True),), (existing,)
+    else:
+        released, used = (key_auth(), {"auth": "gateway", "release": True}), (key_auth(), existing)
+    declare(site, *used, billing=site.agent("billing"))
+    assert "apply `release: true` first" in site.apply("--allow-delete", code=1).err
+    provider = {"card_url": site.agents.card_url("billing"), "release": True}
+    alias = {"auth": key_auth(), "release": True}
+    released_agent = site.agent("billing", provider=provider, alias=alias, release=True)
+    declare(site, *released, billing=released_agent)
+    site.apply()
+    declare(site, *used, billing=released_agent)
+    site.apply()
+    assert site.converged()
+    assert contents(sb) == before
+
+    # Its records must not be taken for the sign of a lost ledger, after which strays are switched off.
+    declare(site, *used)
+    site.apply()
+    assert is_active(sb, "billing")
+
+
+def test_a_credential_that_another_stack_uses_is_not_deleted(site, owners):
+    owners.declare(credentials={"gateway": key_auth()})
+    owners.apply()
+    declare(site, {"existing": True})
+    site.apply()
+    owners.declare()
+    refusal = owners.apply("--allow-delete", "--json", code=1).json["findings"]
+    assert [finding["code"] for finding in refusal] == ["in-use"]
