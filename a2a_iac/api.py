@@ -296,11 +296,18 @@ class Stack(ExitStack):
         with self._dialog.progress("Reading"):
             return compare(self._instance(), name)
 
+    def _stack_at_hand(self, instance: Instance) -> str | None:
+        """Manifests that are missing or broken do not hold up an emergency."""
+        with suppress(Refusal):
+            return stack_in(self._root, instance.target.name, self._variables)
+        return None
+
     def disable(self, name: str, *, reason: str = "") -> "Switched":
         """Switch something off at once, by its name in Studio or its address. It is then held."""
         from a2a_iac.commands.switch import disable
 
-        return disable(self._instance(), name, reason)
+        instance = self._instance()
+        return disable(instance, name, self._stack_at_hand(instance), reason)
 
     def enable(self, name: str, *, lock_timeout: float = 0, change: str | None = None) -> "Switched":
         """Lift a hold, and switch it on again if it is ready."""
@@ -308,7 +315,7 @@ class Stack(ExitStack):
 
         instance = self._instance()
         gate = self._gate(instance, change)
-        switched = enable(instance, name, lock_timeout)
+        switched = enable(instance, name, self._stack_at_hand(instance), lock_timeout)
         told = gate.tell(f'ran `enable` on "{switched.name}".') if gate else ()
         return replace(switched, findings=[*switched.findings, *told])
 

@@ -97,7 +97,9 @@ class Instance:
         live.expect(self.questions)
         with ThreadPoolExecutor(1) as pool:
             dictionary = pool.submit(lambda: self.dictionary)
-            entries, every_note = live.fetch([ledger.own_query(stack), notes.every_stack_query()])
+            entries, every_note = live.fetch(
+                [ledger.own_query(stack, disabled.NO_STACK), notes.every_stack_query()]
+            )
             live.widen(tables(dictionary.result()), {})
         survey = Survey(live, self.identity, ledger.entries(entries), self.secrets.due)
         survey.note, survey.retired = next(iter(notes.stack_notes(entries)), None), notes.retired(entries)
@@ -116,7 +118,24 @@ class Instance:
 
     def context(self, stack: str, entries: Mapping[str, Entry], facts: Facts) -> Context:
         survey = self.survey(stack)
+        self.check_environment(survey.note)
         return Context(stack, entries, self.dictionary, survey, facts)
+
+    def check_environment(self, note: notes.StackNote | None) -> None:
+        """A copy of an environment's file would act on the original, without its protection and policy."""
+        target = self.target
+        if note is None or note.instance != self.identity:
+            return
+        if note.environment not in (target.name, target.environment.renamed_from):
+            message = (
+                f'the stack "{note.stack}" on {note.instance} is the environment {note.environment}, '
+                f"and not {target.name}."
+            )
+            hint = (
+                f"Correct `instance` in the file of {target.name}. "
+                f"If the environment was renamed, add `renamed_from: {note.environment}` there."
+            )
+            raise Refusal(error("environment", message, hint))
 
     @contextmanager
     def caller(self, judge: Judge, agreed: Iterable[Entry] = ()) -> Iterator[Caller]:

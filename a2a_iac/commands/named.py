@@ -7,14 +7,13 @@ from a2a_iac.addresses import kind_of
 from a2a_iac.commands.deployed import root_of
 from a2a_iac.commands.instance import Instance
 from a2a_iac.engine.ids import MARK, RESOURCE_DIGITS, resource_prefix
-from a2a_iac.engine.ledger import disabled
+from a2a_iac.engine.ledger import disabled, notes
 from a2a_iac.engine.ledger import entry as ledger
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.findings import Refusal, did_you_mean, error
 from a2a_iac.kinds import KINDS, tables
 from a2a_iac.kit.access import Switch
 from a2a_iac.kit.kind import Kind
-from a2a_iac.manifest.load import stack_name
 from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.dictionary import Dictionary
 from a2a_iac.servicenow.queries import Query
@@ -28,9 +27,14 @@ class Named:
     name: str
     switches: list[Switch]
     prefix: str
-    """Of the resource that it is; empty if no stack has it."""
+    """Of the resource that it is, or that stands for a record which a stack could borrow. Else empty."""
     entry: ledger.Entry | None
-    mark: disabled.Disabled | None
+    marks: dict[str, disabled.Disabled]
+    """By prefix. One can date from before its stack had it."""
+
+    @property
+    def mark(self) -> disabled.Disabled | None:
+        return self.marks.get(self.prefix)
 
     @property
     def address(self) -> str:
@@ -41,10 +45,13 @@ class Named:
         return self.kind.table_of(self.live, self.root)
 
 
-def find_named(instance: Instance, text: str) -> Named:
-    """It reads no dictionary and none of the stack's other records, since in an emergency seconds count."""
+def find_named(instance: Instance, text: str, stack: str | None) -> Named:
+    """`stack` is that of the manifests at hand, if there are any.
+
+    It reads no dictionary and none of the stack's other records, since in an emergency seconds count.
+    """
     live = Snapshot(instance.client, tables(Dictionary()), "")
-    found = _by_address(instance, live, text) if kind_of(text) in KINDS else []
+    found = _by_address(instance, live, text, stack) if kind_of(text) in KINDS else []
     found = found or live.settle(lambda: _by_name(live, text))
     if len(found) != 1:
         raise _not_one(live, text, found)
@@ -55,8 +62,12 @@ def find_named(instance: Instance, text: str) -> Named:
         raise Refusal(
             error("not-found", f'"{name}" has no switch that this account can see.', "Look at it in Studio.")
         )
-    marks = disabled.found_in(instance.client.read([disabled.query([prefix] if prefix else [])])[0])
-    return Named(live, kind, root, name, switches, prefix, entry, marks.get(prefix))
+    prefixes = [prefix] if prefix else []
+    if kind.borrows:
+        prefixes.append(disabled.record_prefix(root["sys_id"]))
+    marks, own = instance.client.read([disabled.query(prefixes), notes.stack_query(stack)])
+    instance.check_environment(next(iter(notes.stack_notes(own)), None))
+    return Named(live, kind, root, name, switches, next(iter(prefixes), ""), entry, disabled.found_in(marks))
 
 
 def _by_name(live: Snapshot, text: str) -> list[tuple[Kind[Any], Record]]:
@@ -65,15 +76,22 @@ def _by_name(live: Snapshot, text: str) -> list[tuple[Kind[Any], Record]]:
     return exact or found
 
 
-def _by_address(instance: Instance, live: Snapshot, address: str) -> list[tuple[Kind[Any], Record]]:
-    """In the stack of the manifests at hand if it has the address, and otherwise in any stack."""
-    stack, entries = stack_name(instance.target.root), {}
+def _by_address(
+    instance: Instance, live: Snapshot, address: str, stack: str | None
+) -> list[tuple[Kind[Any], Record]]:
+    """Addresses repeat from stack to stack, so only without manifests may it be in any."""
+    entries = {}
     if stack:
         entries = _entries(instance, ledger.entry_query(resource_prefix(stack, address)))
     if not any(entry.address == address for entry in entries.values()):
         entries = _entries(instance, ledger.every_query())
     matching = {prefix: entry for prefix, entry in entries.items() if entry.address == address}
-    matching = {prefix: entry for prefix, entry in matching.items() if entry.stack == stack} or matching
+    if stack and matching:
+        others = ", ".join(sorted(f'"{entry.stack}"' for entry in matching.values()))
+        matching = {prefix: entry for prefix, entry in matching.items() if entry.stack == stack}
+        if not matching:
+            message = f'the stack "{stack}" has no {address} on this instance, but {others} has.'
+            raise Refusal(error("not-found", message, "If that one is meant, give its name in Studio."))
     kind = KINDS[kind_of(address)]
     for table in kind.roots:
         for prefix in matching:

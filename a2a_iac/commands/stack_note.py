@@ -5,24 +5,6 @@ from a2a_iac.engine.ledger import notes
 from a2a_iac.engine.plan.shared_rows import shared_by
 from a2a_iac.engine.rows import Goal
 from a2a_iac.engine.state import Survey
-from a2a_iac.findings import Refusal, error
-
-
-def check_environment(instance: Instance, survey: Survey) -> None:
-    """A copy of an environment's file would strip its protection, and skip its policy."""
-    note, target = survey.note, instance.target
-    if note is None or note.instance != survey.instance:
-        return
-    if note.environment not in (target.name, target.environment.renamed_from):
-        message = (
-            f'the stack "{note.stack}" on {note.instance} is the environment {note.environment}, '
-            f"and not {target.name}."
-        )
-        hint = (
-            f"Correct `instance` in the file of {target.name}. "
-            f"If the environment was renamed, add `renamed_from: {note.environment}` there."
-        )
-        raise Refusal(error("environment", message, hint))
 
 
 def keep_stack_note(

@@ -15,7 +15,7 @@ from a2a_iac.engine.ledger.lock import Lease
 from a2a_iac.engine.ledger.writes import record
 from a2a_iac.engine.plan.holds import DECLARED
 from a2a_iac.engine.plan.replaced_secrets import ciphertexts, unchanged
-from a2a_iac.findings import Finding, Refusal, error, warning
+from a2a_iac.findings import Finding, Refusal, error, errors, warning
 from a2a_iac.kit.access import Switch
 from a2a_iac.results import versioned
 from a2a_iac.servicenow.backoff import ATTEMPTS, pause
@@ -41,9 +41,9 @@ class Switched:
         return asdict(self)
 
 
-def disable(instance: Instance, name: str, reason: str) -> Switched:
+def disable(instance: Instance, name: str, stack: str | None, reason: str) -> Switched:
     """The mark goes first: a running apply looks for it after switching anything on."""
-    client, found = instance.client, find_named(instance, name)
+    client, found = instance.client, find_named(instance, name, stack)
     now = f"{datetime.fromtimestamp(client.wire.now(), UTC):%Y-%m-%d %H:%M:%S} UTC"
     mark = disabled.Disabled(operator(), now, reason[:_REASON_LENGTH])
     findings = list(_mark(client, found, mark))
@@ -73,15 +73,16 @@ def _mark(
     )
 
 
-def enable(instance: Instance, name: str, lock_timeout: float) -> Switched:
-    found = find_named(instance, name)
+def enable(instance: Instance, name: str, stack: str | None, lock_timeout: float) -> Switched:
+    found = find_named(instance, name, stack)
     if found.entry is None:
         findings = list(_switch_on(found))
-        _unmark(instance.client, found)
+        if not errors(findings):
+            _unmark(instance.client, found)
         return _result(found, findings)
     lease = Lease(instance.client, found.entry.stack, operator())
     try:
-        found = lease.acquire(lock_timeout, unchecked, lambda: find_named(instance, name))
+        found = lease.acquire(lock_timeout, unchecked, lambda: find_named(instance, name, stack))
         return _result(found, _lift(instance, found))
     finally:
         lease.release()
@@ -128,7 +129,9 @@ def _lift(instance: Instance, found: Named) -> list[Finding]:
 
 def _switch_on(found: Named) -> Iterator[Finding]:
     off = [each for each in found.switches if not each.is_on]
-    if obstacles := [each.obstacle for each in off if each.obstacle]:
+    obstacles = [each.obstacle for each in off if each.obstacle]
+    # A stack gives what it borrows no ACL and waits for none, so its next apply would switch that on anyway.
+    if obstacles and not (found.entry and found.kind.borrows):
         hint = (
             "Apply its stack, which switches it on once it is ready."
             if found.entry
@@ -144,8 +147,8 @@ def _switch_on(found: Named) -> Iterator[Finding]:
 
 
 def _unmark(client: Client, found: Named) -> None:
-    if found.mark:
-        reply = client.write_one(disabled.write(found.prefix, None, exists=True))
+    for prefix in found.marks:
+        reply = client.write_one(disabled.write(prefix, None, exists=True))
         if reply.state != "done" and reply.status != 404:
             message = f"the instance did not remove the hold ({reply.message})."
             raise Refusal(error("write", message, "Mend the cause, and enable it again.", found.address))

@@ -7,7 +7,6 @@ from a2a_iac.commands.follow_ups import follow_ups
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.leftovers import leftovers, note_losses
 from a2a_iac.commands.resources import bare, instance_findings, resources
-from a2a_iac.commands.stack_note import check_environment
 from a2a_iac.engine.plan.changes import Change, changes
 from a2a_iac.engine.plan.diff import assess, scope
 from a2a_iac.engine.plan.refusals import refusals
@@ -44,7 +43,6 @@ class Comparison:
 
 def compare(instance: Instance, located: Context, basis: Basis, places: Mapping[str, str] = {}) -> Comparison:
     """`located` has been through a first pass, so that the rows can take account of what is deployed."""
-    check_environment(instance, located.survey)
     stack, context = located.stack, replace(located, entries=basis.entries)
     wanted = resources(context, basis.entries, places)
     if basis.managed is not None:

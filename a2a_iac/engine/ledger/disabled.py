@@ -9,11 +9,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 
-from a2a_iac.engine.ids import RESOURCE_DIGITS, disabled_id
+from a2a_iac.engine.ids import RESOURCE_DIGITS, disabled_id, resource_prefix
 from a2a_iac.engine.ledger.entry import preference, visible
 from a2a_iac.servicenow.client import PREFERENCES
 from a2a_iac.servicenow.queries import Answer, Query
 from a2a_iac.servicenow.writing import Write
+
+NO_STACK = ""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class Disabled:
     def __str__(self) -> str:
         when, why = f" at {self.at}" if self.at else "", f" ({self.reason})" if self.reason else ""
         return f"{self.by} disabled it{when}{why}"
+
+
+def record_prefix(sys_id: str) -> str:
+    """Where the mark of a record goes that no stack has yet, so that one which borrows it later finds it."""
+    return resource_prefix(NO_STACK, sys_id)
 
 
 def query(prefixes: Iterable[str]) -> Query:

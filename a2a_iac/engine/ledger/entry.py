@@ -59,8 +59,8 @@ class Entry:
         return json.dumps({"format": FORMAT, **content}, separators=(",", ":"))
 
 
-def own_query(stack: str) -> Query:
-    return Query(PREFERENCES, "sys_id", (stack_prefix(stack),), _FIELDS, prefix=True)
+def own_query(*stacks: str) -> Query:
+    return Query(PREFERENCES, "sys_id", tuple(map(stack_prefix, stacks)), _FIELDS, prefix=True)
 
 
 def entry_query(prefix: str) -> Query:

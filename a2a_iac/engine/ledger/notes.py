@@ -36,6 +36,10 @@ def stack_note_id(stack: str) -> str:
     return stack_prefix(stack) + _STACK_PART
 
 
+def stack_query(stack: str | None) -> Query:
+    return Query(PREFERENCES, "sys_id", (stack_note_id(stack),) if stack else (), ("value",))
+
+
 def every_stack_query() -> Query:
     return Query(PREFERENCES, "name", (_STACK_NAME,), ("name", "value"), prefix=True)
 

@@ -7,6 +7,7 @@ that the manifests have just changed that value. Otherwise it is held: treated a
 from collections.abc import Iterable
 from dataclasses import replace
 
+from a2a_iac.engine.ledger.disabled import record_prefix
 from a2a_iac.engine.ledger.entry import Entry, stamp
 from a2a_iac.engine.rows import Resource, Row
 from a2a_iac.engine.state import Hold, State, Survey
@@ -47,7 +48,7 @@ def apply_holds(survey: Survey, state: State) -> None:
         if mark := survey.disabled.get(resource.prefix):
             held = [row for row in resource.rows if row.switch]
         if held and not off:
-            state.holds.append(Hold(str(mark or _by_hand(survey, held[0]))))
+            state.holds.append(Hold(str(mark or _cause(survey, survey.bound[held[0].id]))))
         off |= {row.id: {row.switch: "false"} for row in held}
     if off:
         rows = [
@@ -72,8 +73,8 @@ def _ours(survey: Survey, state: State, row: Row, record: Record) -> bool:
         return row.id in survey.may_switch_on
     entry = state.entry
     if row.undo and not (entry and record["sys_id"] in entry.undo.get(row.table, {})):
-        # The row is borrowed for the first time, unless the ledger has merely forgotten it.
-        return not survey.ledger_lost
+        # A row is off until it is first borrowed, unless the ledger has forgotten that or `disable` did it.
+        return not (survey.ledger_lost or record_prefix(record["sys_id"]) in survey.disabled)
     off = [each for _, each in switched_off(survey, state)]
     return entry is not None and left_off_by_us(entry, record, off)
 
@@ -94,8 +95,10 @@ def _last_by(entry: Entry, record: Record) -> bool:
     return not entry.off["by"] or entry.off["by"].startswith(record.get("sys_updated_by", ""))
 
 
-def _by_hand(survey: Survey, row: Row) -> str:
-    return f"it is switched off, and not by this stack{last_written(survey.bound[row.id])}"
+def _cause(survey: Survey, record: Record) -> str:
+    if mark := survey.disabled.get(record_prefix(record["sys_id"])):
+        return str(mark)
+    return f"it is switched off, and not by this stack{last_written(record)}"
 
 
 def last_written(record: Record) -> str:

@@ -16,8 +16,12 @@ def named(live: Snapshot, text: str) -> list[Record]:
     return [record for record in agents_named(live, text) if record.get("agent_type") == "external"]
 
 
+def obstacle_of(live: Snapshot, agent: Record) -> str:
+    return "" if in_effect(live, agent, t.ACL_KIND) else "it has no active ACL"
+
+
 def switches(live: Snapshot, record: Record) -> list[Switch]:
-    obstacle = "" if in_effect(live, record, t.ACL_KIND) else "it has no active ACL"
+    obstacle = obstacle_of(live, record)
     return [
         Switch(t.CONFIG, each, obstacle=obstacle) for each in live.find(t.CONFIG, "agent", record["sys_id"])
     ]

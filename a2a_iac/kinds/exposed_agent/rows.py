@@ -1,6 +1,6 @@
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.rows import Borrowed, Lookup, Ref, Row
-from a2a_iac.kinds.agent.switches import agents_named
+from a2a_iac.kinds.agent.switches import agents_named, obstacle_of
 from a2a_iac.kinds.agent.tables import AGENT, CONFIG
 from a2a_iac.kinds.exposed_agent.spec import ExposedAgent
 from a2a_iac.kinds.settings.rows import CURRENT
@@ -76,6 +76,5 @@ def switches(live: Snapshot, record: Record) -> list[Switch]:
     others = [
         each for each in live.find(CONFIG, "agent", record["agent"]) if each["sys_id"] != record["sys_id"]
     ]
-    return [
-        Switch(CONFIG, each, "public") for each in (record, *(r for r in others if r.get("public") == "true"))
-    ]
+    exposing = (record, *(each for each in others if each.get("public") == "true"))
+    return [Switch(CONFIG, each, "public", obstacle_of(live, _agent(live, record))) for each in exposing]
