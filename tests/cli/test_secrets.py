@@ -152,7 +152,7 @@ def test_after_a_clone_no_secret_meets_the_other_instances_endpoint(site, sb, pr
 def test_after_a_clone_a_kept_secret_is_not_moved_to_this_endpoint(site, sb, prod, keep_ledger):
     cloned(site, sb, prod, keep_ledger, key_auth(key={"keep": True}))
     for _ in range(2):
-        assert "came from a clone" in site.apply("-e", "dev", code=3).err
+        assert "came from a clone" in site.apply("-e", "dev", code=3).out
         [connection] = sb.rows("http_connection")
         assert (connection["active"], connection["credential"]) == ("false", "")
     provider = {"card_url": site.agents.url + "/{{ env }}/card.json"}
