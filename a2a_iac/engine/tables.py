@@ -35,11 +35,22 @@ class ConnectionGate(Gate):
 
 
 @dataclass(frozen=True)
+class Tag:
+    """A reference that says which sort of parent a row has. Its record is known by name or by sys_id."""
+
+    column: str
+    name: str
+    sys_id: str
+
+
+@dataclass(frozen=True)
 class Field:
     """What is special about a column."""
 
     to: tuple[str, ...] = ()
     """The tables that it can point into."""
+    tags: Mapping[str, Tag] = field(default_factory=dict)
+    """By target, what marks the rows that point into it, where two targets can hold the same value."""
     spawned: bool = False
     """The platform made the record that it points to for this row alone."""
     weak: bool = False
@@ -185,5 +196,7 @@ def _joined(first: Table, second: Table) -> Table:
     columns = dict(first.columns)
     for name, column in second.columns.items():
         known = columns.get(name, column)
-        columns[name] = replace(known, to=tuple(dict.fromkeys((*known.to, *column.to))))
+        columns[name] = replace(
+            known, to=tuple(dict.fromkeys((*known.to, *column.to))), tags={**known.tags, **column.tags}
+        )
     return replace(first, columns=columns)

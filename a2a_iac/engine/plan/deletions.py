@@ -62,11 +62,25 @@ def _deleted_with(survey: Survey, state: State, table: Table, record: Record) ->
         children = []
         if child.elevated and not child.parent.exclusive:
             if _ledger_may_lack(state, child, record):
-                children = live.find(child.name, child.parent.column, record.get(child.parent.key))[:1]
+                children = _tagged_children(survey, child, table, record)[:1]
         elif _owns_children(state, child, record):
             children = live.find(child.name, child.parent.column, record["sys_id"])
         found += [(child.name, each) for each in children]
     return found
+
+
+def _tagged_children(survey: Survey, child: Table, table: Table, parent: Record) -> list[Record]:
+    """Without those of a namesake in another table."""
+    live, column = survey.live, child.parent.column
+    found = live.find(child.name, column, parent.get(child.parent.key))
+    if (tag := child.columns[column].tags.get(table.name)) is None:
+        return found
+    return [
+        each
+        for each in found
+        if each.get(tag.column) == tag.sys_id
+        or (live.follow(child.name, each, tag.column) or {}).get("name") == tag.name
+    ]
 
 
 def _ledger_may_lack(state: State, child: Table, parent: Record) -> bool:

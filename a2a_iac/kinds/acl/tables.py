@@ -1,5 +1,6 @@
-from a2a_iac.engine.tables import AclGate, Parent, Table, plain, to
-from a2a_iac.kit.build import lookup
+from a2a_iac.engine.rows import Row
+from a2a_iac.engine.tables import AclGate, Field, Parent, Table, Tag, plain, to
+from a2a_iac.kit.build import fallback_of, lookup, name_of
 
 ACL = "sys_security_acl"
 ACL_ROLE = "sys_security_acl_role"
@@ -18,12 +19,13 @@ PUBLIC = lookup(ROLE, "role", "public", fallback="b0593b350a0a0aa7001d689e4542dc
 INTERNAL = lookup(ROLE, "role", "snc_internal", optional=True)
 
 
-def tables(guarded: str) -> tuple[Table, ...]:
-    """For ACLs whose name is the `internal_name` of a record in the table `guarded`."""
+def tables(guarded: str, acl_type: Row) -> tuple[Table, ...]:
+    """For ACLs of this type whose name is the `internal_name` of a record in the table `guarded`."""
     columns = plain(
         "active", "operation", "decision_type", "admin_overrides", "advanced", "local_or_existing"
     )
-    references = {"name": to(guarded), "type": to(ACL_TYPE), "security_attribute": to(ATTRIBUTE)}
+    name = Field(to=(guarded,), tags={guarded: Tag("type", name_of(acl_type), fallback_of(acl_type))})
+    references = {"name": name, "type": to(ACL_TYPE), "security_attribute": to(ATTRIBUTE)}
     return (
         Table(
             ACL,

@@ -94,7 +94,7 @@ _TABLES = (
         Parent("agent"),
     ),
     Table(STRATEGY, plain("name"), owner="others"),
-    *acl.tables(AGENT),
+    *acl.tables(AGENT, ACL_KIND),
     *channel.tables(AGENT),
     *(
         Table(name, owner="log", optional=True)
