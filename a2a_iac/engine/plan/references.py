@@ -45,10 +45,19 @@ def _still_in_use(survey: Survey) -> Iterator[Finding]:
             for source, column, record in pointing_at(survey, table, sys_id):
                 if record["sys_id"] not in leaving and (record["sys_id"], column) not in repointed:
                     yield _in_use(state, table, source.name, column, record)
+            for source, column in survey.live.tables.referrers[table]:
+                gap = survey.live.gaps.get(source.name)
+                if gap and not (gap.no_table or source.optional):
+                    yield _cannot_tell(source.name, column, gap.gap)
+
+
+def _cannot_tell(source: str, column: str, gap: str) -> Finding:
+    message = f"cannot tell whether {source}.{column} points to what would be deleted: {gap}."
+    return error("unreadable", message, "Give this account read access, or use `release: true`.")
 
 
 def _used_by_other_tables(survey: Survey) -> Iterator[Finding]:
-    """References from tables that a2a-iac does not know, such as a workflow's, found in the dictionary."""
+    """References from tables that a2a-iac does not know, found in the dictionary."""
     tables, client = survey.live.tables, survey.live.client
     to_delete: dict[str, dict[str, tuple[str, State]]] = {}
     for state in survey.states.values():
@@ -75,8 +84,7 @@ def _used_by_other_tables(survey: Survey) -> Iterator[Finding]:
         # Logs point at everything, and must not keep it alive. Unlike configuration, they have no scope.
         counts = source.startswith(("u_", "x_")) or any(source in (t.name, t.base) for t in tables.values())
         if answer.gap and source in unread and (counts or not described.lacks(source, "sys_scope")):
-            message = f"cannot tell whether {source}.{column} points to what would be deleted: {answer.gap}."
-            yield error("unreadable", message, "Give this account read access, or use `release: true`.")
+            yield _cannot_tell(source, column, answer.gap)
         for record in answer.records:
             foreign = record["sys_id"] not in known and record[column] in to_delete[target]
             if (
