@@ -111,6 +111,11 @@ class Later:
     """Values that a person has to bring about, by following `instruction`."""
     instruction: str = ""
     template: Template | None = None
+    once_on: Mapping[str, str] = field(default_factory=dict)
+    """By id, the gated rows that must be on before this one is inserted or, if it has a gate, switched on.
+
+    Each has the words by which a plan names it.
+    """
     last: bool = False
     """Writing the row slows the whole instance, so it waits until all else is done."""
 

@@ -15,6 +15,7 @@ from a2a_iac.engine.ledger import contents
 from a2a_iac.engine.ledger import entry as ledger
 from a2a_iac.engine.ledger.writes import record
 from a2a_iac.engine.plan.diff import assess
+from a2a_iac.engine.plan.prerequisites import must_wait
 from a2a_iac.engine.plan.schema_check import writable
 from a2a_iac.engine.plan.secret_changes import Secrets
 from a2a_iac.engine.rows import Generated, Goal
@@ -146,7 +147,7 @@ class Run:
         """The next round. Switching on waits until nothing is being built, and deletions until after that."""
         survey, states = self.survey, self.survey.states
         assess(survey, [states[prefix].declared for prefix in self.planned if prefix in changed])
-        needed = {states[prefix].resource.address for prefix in changed if self._built(prefix)}
+        needed = {states[prefix].resource.address for prefix in changed if self._usable(prefix)}
         dependants = [
             p for p in self.planned if p not in changed and not needed.isdisjoint(states[p].resource.needs)
         ]
@@ -200,14 +201,18 @@ class Run:
         found = (need if need in self.failed else self._held_up_by(need) for need in self._needs(prefix))
         return next(filter(None, found), None)
 
-    def _built(self, prefix: str) -> bool:
+    def _usable(self, prefix: str) -> bool:
+        """Whether others can build on it. An ACL that a person has to import does not hold them up."""
+        return self._built(prefix, but_for_imports=not self.can_elevate)
+
+    def _built(self, prefix: str, *, but_for_imports: bool = False) -> bool:
         """All is written, but perhaps for reopening a closed row, which waits for the dependants."""
         tables, bound = self.survey.live.tables, self.survey.bound
         last = {row.id for row in self.survey.states[prefix].resource.rows if row.later.last}
         return prefix not in self.failed and all(
             row in bound and tables[edit.table].gate and not tables[edit.table].is_open(bound[row])
             for row, edit in self.survey.states[prefix].edits.items()
-            if row not in last
+            if row not in last and not (but_for_imports and tables[edit.table].elevated)
         )
 
     def _settled(self, prefix: str) -> bool:
@@ -221,7 +226,7 @@ class Run:
 
     def _situation(self, prefix: str) -> Situation:
         needs = self._needs(prefix)
-        built = all(map(self._built, needs)) and not self._held_up_by(prefix)
+        built = all(map(self._usable, needs)) and not self._held_up_by(prefix)
         return Situation(self.can_elevate, built, built and all(map(self._settled, needs)), self._tried)
 
     def _write(self, step: Step) -> Write:
@@ -327,6 +332,8 @@ class Run:
             left = [edit for edit in state.all_edits() if self.can_elevate or not tables[edit.table].elevated]
             if prefix in self.failed or not left:
                 continue
+            waiting = {row.id for row in state.resource.rows if must_wait(self.survey, row)}
+            left = [edit for edit in left if edit.id not in waiting]
             if blocker := self._held_up_by(prefix):
                 self.skipped[prefix] = self.survey.states[blocker].resource.address
             elif stuck := [edit for edit in left if edit.action != "update" or not tables[edit.table].gate]:

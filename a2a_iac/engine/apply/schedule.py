@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from a2a_iac.engine.apply.steps import Phase, Step
 from a2a_iac.engine.plan.diff import differences
 from a2a_iac.engine.plan.gates import abandoned, must_close, open_gates, waits_for_connections
+from a2a_iac.engine.plan.prerequisites import must_wait
 from a2a_iac.engine.plan.secret_changes import FIRST
 from a2a_iac.engine.plan.templates import tentative_values
 from a2a_iac.engine.rows import Borrowed, Row
@@ -84,7 +85,7 @@ def _edit_steps(survey: Survey, state: State, situation: Situation) -> Iterator[
             yield Step(phase, "update", edit.table, edit.id, edit.after)
             continue
         values = _known_values(survey, table, row, edit)
-        if values is None:
+        if values is None or (edit.action == "create" and not table.gate and must_wait(survey, row)):
             continue
         if table.gate and not isinstance(row.source, Borrowed):
             yield from _gated(survey, state, situation, table.gate, row, edit, values)
@@ -145,7 +146,7 @@ def _gated(
         unfinished = (
             any(edit.table != row.table for edit in state.edits.values()) or state.surplus or state.undeclared
         )
-        if opens and (unfinished or not situation.needs_ready):
+        if opens and (unfinished or not situation.needs_ready or must_wait(survey, row)):
             return
     elif _waits_for_guards(survey, state, gate, row, record, opens=opens):
         if opens and isinstance(gate, AclGate) and (rest := _beside_gate(gate, values)):

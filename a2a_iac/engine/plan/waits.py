@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from a2a_iac.engine.plan.gates import closings, open_gates
+from a2a_iac.engine.plan.prerequisites import awaited
 from a2a_iac.engine.plan.templates import left_templates
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.engine.tables import Switch
@@ -22,6 +23,11 @@ def waits(survey: Survey, *, can_elevate: bool) -> list[Wait]:
     for state in survey.states.values():
         found += [Wait(state.resource.address, message) for message in _steps(survey, state, can_elevate)]
         found += _holds(survey, state)
+    waiting = {wait.address for wait in found}
+    for state in survey.states.values():
+        if names := awaited(survey, state, waiting, can_elevate=can_elevate):
+            message = f"it waits for {', '.join(names)} to be switched on; then apply again."
+            found.append(Wait(state.resource.address, message))
     return found
 
 
