@@ -126,10 +126,11 @@ class Survey:
         if value.column == "sys_id":
             return (record["sys_id"], True) if record else (value.id, False)
         target = self.rows[value.id]
-        declared = target.values.get(value.column) or (None if record else target.initial.get(value.column))
-        if isinstance(declared, str):
-            return declared, True
         source = self.live.tables[target.table].computed.get(value.column, "")
+        # What an insert gives for a computed column is only a proposal.
+        initial = None if record or source else target.initial.get(value.column)
+        if isinstance(declared := target.values.get(value.column) or initial, str):
+            return declared, True
         if record is None or target.values.get(source, record.get(source)) != record.get(source):
             return value.guess, False
         return record.get(value.column, ""), True

@@ -62,6 +62,8 @@ class Field:
     """It says where the row's secret, or those of its guards, are sent."""
     computed_from: str = ""
     """The platform derives it from this other column."""
+    follows_parent: bool = False
+    """The platform may rewrite it when the row's parent is written, so apply reads it again at the end."""
     meaning: Callable[[str], object] | None = None
     """What is compared, for a column that can spell one value in several ways."""
 
@@ -112,6 +114,8 @@ class Table:
     """The table it extends, under whose name others may refer to it."""
     elevated: bool = False
     """Writing it needs security_admin, and it may ignore a supplied sys_id."""
+    may_need_elevation: bool = False
+    """It is written in the elevated session where there is one, and otherwise tried without."""
     optional: bool = False
     """It may be absent or unreadable."""
     loss: str = ""
@@ -122,6 +126,14 @@ class Table:
     @property
     def foreign(self) -> bool:
         return self.owner != "stack"
+
+    @property
+    def wants_elevation(self) -> bool:
+        return self.elevated or self.may_need_elevation
+
+    @cached_property
+    def follows_parent(self) -> bool:
+        return any(column.follows_parent for column in self.columns.values())
 
     @cached_property
     def refs(self) -> dict[str, tuple[str, ...]]:

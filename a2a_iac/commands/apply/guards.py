@@ -77,7 +77,7 @@ def _check_policy(instance: Instance, plan: Plan) -> None:
 def elevated_edits(instance: Instance, plan: Plan) -> int:
     if not (instance.can_elevate and plan.changes):
         return 0
-    elevated = {table.name for table in tables(instance.dictionary).values() if table.elevated}
+    elevated = {table.name for table in tables(instance.dictionary).values() if table.wants_elevation}
     return sum(edit.table in elevated for change in plan.changes for edit in change.edits)
 
 

@@ -98,7 +98,11 @@ class Run:
         """Diff and write in turn, until no resource has a step left."""
         survey, stalls, doubted = self.survey, 0, set[str]()
         changed = set(self.planned)
-        recheck = {table.name for table in survey.live.tables.values() if table.elevated or table.secrets}
+        recheck = {
+            table.name
+            for table in survey.live.tables.values()
+            if table.elevated or table.secrets or table.follows_parent
+        }
         states = [survey.states[prefix] for prefix in self.planned]
         recheck &= {row.table for s in states for row in s.resource.rows} | {
             table for s in states for table, _ in s.to_delete
@@ -239,7 +243,14 @@ class Run:
         method = METHODS[step.action]
         scope = held.get("sys_scope") or "global"
         return Write(
-            method, step.table, step.id, values, live.fields(step.table), scope, step.secret, table.elevated
+            method,
+            step.table,
+            step.id,
+            values,
+            live.fields(step.table),
+            scope,
+            step.secret,
+            table.wants_elevation and self.can_elevate,
         )
 
     def _send(self, steps: list[tuple[str, Step]], doubted: set[str]) -> list[tuple[str, Step, str]]:
@@ -286,7 +297,8 @@ class Run:
             else:
                 # The next diff sees whether these were cut, and shortens them if need be.
                 may_be_cut = row.overlong(write.values) if row else set()
-                problem = mismatch(table, write, echo, unchecked={*step.tentative, *may_be_cut})
+                unchecked = {*step.tentative, *may_be_cut, *table.computed}
+                problem = mismatch(table, write, echo, unchecked=unchecked)
                 if declined := [c for c, value in step.tentative.items() if echo.get(c, value) != value]:
                     self._declined(prefix, step, declined)
             if echo.get("sys_id"):
