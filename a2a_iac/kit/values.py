@@ -22,6 +22,7 @@ CODES = (
     "url-secret",
     *("token-missing", "test-skipped"),
     "declined",
+    *("member-narrower", "steps-omit-agent"),
 )
 """The findings that `ignore` and `policy.forbid` can name."""
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from a2a_iac.engine.plan.templates import left_templates
 from a2a_iac.engine.rows import Template
@@ -26,7 +27,7 @@ def template(agent: Agent) -> Template:
     return Template("applicability_script", only_returns_false, _CURE, accepted="declined" in agent.ignore)
 
 
-def accepted_templates(build: Build[Agent]) -> Iterator[Finding]:
+def accepted_templates(build: Build[Any]) -> Iterator[Finding]:
     """`ignore` drops these at once, unless a policy forbids that."""
     survey = build.context.survey
     for row, left in left_templates(survey, survey.states[build.prefix]):
