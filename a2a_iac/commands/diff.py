@@ -10,17 +10,20 @@ from a2a_iac.commands.columns.between import column_lines, referrer_lines
 from a2a_iac.commands.columns.cell import UNSEEN, Cell
 from a2a_iac.commands.columns.examine import as_they_are, examine
 from a2a_iac.commands.columns.referrers import Referrer
-from a2a_iac.commands.deployed import readings, roots, view
+from a2a_iac.commands.deployed import roots, view
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.lines import differences
-from a2a_iac.commands.resources import bare
+from a2a_iac.commands.resources import bare, located
 from a2a_iac.commands.selection import check_known, select
 from a2a_iac.engine.plan.changes import Change
+from a2a_iac.engine.state import Survey
 from a2a_iac.findings import Finding, warning
 from a2a_iac.kinds import KINDS
+from a2a_iac.kit.build import Context, Facts
 from a2a_iac.kit.reading import Reading
 from a2a_iac.manifest.project import Project
 from a2a_iac.report.document import changes_as_json, summarise
+from a2a_iac.servicenow.calls import Record
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,23 @@ class _Side:
     findings: list[Finding]
 
 
+def _not_in_ledger(
+    project: Project, instance: Instance, survey: Survey, records: dict[str, Record]
+) -> dict[str, Record]:
+    """The records that entries are yet to adopt, or only name."""
+    wanted = [
+        address
+        for address, entry in project.entries.items()
+        if address not in records and (entry.adopt or getattr(entry, "existing", False))
+    ]
+    if not wanted:
+        return {}
+    context = Context(project.name, project.entries, instance.dictionary, survey, Facts())
+    return {
+        address: record for address, record in located(context, project.places).items() if address in wanted
+    }
+
+
 def _side(project: Project, instance: Instance) -> _Side:
     declared = {**project.absent, **project.entries}.items()
     addresses = {
@@ -59,9 +79,13 @@ def _side(project: Project, instance: Instance) -> _Side:
     survey = instance.survey(project.name)
 
     records = survey.live.settle_whole(lambda: roots(survey, addresses))
+    named = _not_in_ledger(project, instance, survey, records)
+    records |= {address: record for address, record in named.items() if project.entries[address].adopt}
+    known = {record["sys_id"]: address for address, record in (named | records).items()}
 
     def read() -> dict[str, Reading[Any]]:
-        found = readings(survey.live, records)
+        shared = view(survey.live, known)
+        found = {address: KINDS[kind_of(address)].read(shared, record) for address, record in records.items()}
         # Settings belong to no stack, and yet decide what each one does.
         for kind in (kind for kind in KINDS.values() if kind.fixed_keys):
             for record in kind.find_all(survey.live):
@@ -70,7 +94,7 @@ def _side(project: Project, instance: Instance) -> _Side:
         return found
 
     entries = survey.live.settle_whole(read)
-    found = as_they_are(survey, ((kind_of(address), record) for address, record in records.items()))
+    found = as_they_are(survey, ((kind_of(address), record) for address, record in records.items()), known)
     examined = examine(survey, instance.dictionary, found)
     # The examination makes up keys of its own.
     keys = {(kind_of(address), record["sys_id"]): address for address, record in found.records.items()}

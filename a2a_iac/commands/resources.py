@@ -13,6 +13,7 @@ from a2a_iac.kinds import KINDS
 from a2a_iac.kit.build import Build, Context, first_address
 from a2a_iac.kit.markers import needs_of
 from a2a_iac.kit.spec import Entry
+from a2a_iac.servicenow.calls import Record
 
 
 def bare(stack: str, address: str, entry: Entry) -> Resource:
@@ -49,6 +50,19 @@ def resources(context: Context, addresses: Iterable[str], places: Mapping[str, s
 def locate(context: Context, places: Mapping[str, str] = {}) -> None:
     """Find the records of the context's entries."""
     assess(context.survey, resources(context, context.entries, places))
+
+
+def located(context: Context, places: Mapping[str, str] = {}) -> dict[str, Record]:
+    """By address, the record that each entry stands for. The context's survey is left as it was."""
+    survey = replace(context.survey, rows={}, bound={}, states={})
+    locate(replace(context, survey=survey), places)
+    records = {}
+    for resource in (state.resource for state in survey.states.values() if state.resource.rows):
+        # An entry that only names someone else's record has no root.
+        row = resource.root or resource.rows[0]
+        if row.id in survey.bound:
+            records[resource.address] = survey.bound[row.id]
+    return records
 
 
 def _resource(build: Build[Any], problems: list[Finding]) -> Resource:

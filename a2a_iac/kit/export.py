@@ -5,7 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 from a2a_iac.addresses import key_of, kind_of
 from a2a_iac.engine.ledger import entry as ledger
@@ -52,6 +52,10 @@ class Export:
         self.users: dict[str, list[str]] = defaultdict(list)
         """By address, the entries that link to it."""
         self.findings: list[Finding] = []
+        self.addresses: dict[str, str] = {}
+        """By sys_id, the entries that records are known to stand for, whatever the ledger says."""
+        self.causes: dict[str, str] = {}
+        """By address, why an entry is written as `existing`."""
         self._keys: dict[tuple[str, str], str] = {}
         ours = [entry for entry in owners.values() if entry.stack in stacks]
         self._taken = {address for entry in ours for address in (entry.address, entry.first_address)}
@@ -62,6 +66,7 @@ class Export:
         for address, entry in declared.items():
             if record := roots.get(address):
                 self._keys[entry.kind, record["sys_id"]], self.records[address] = key_of(address), record
+                self.addresses[record["sys_id"]] = address
             elif key_of(address) == slug(entry.natural_key()):
                 self._keys[entry.kind, repr(as_data(entry))] = key_of(address)
 
@@ -70,7 +75,11 @@ class Export:
 
     def _address(self, record: Record) -> str:
         owner = self.owner(record)
-        return owner.address if owner else ""
+        return owner.address if owner else self.addresses.get(record["sys_id"], "")
+
+    def is_new(self, address: str) -> bool:
+        """Whether neither a stack nor the manifests that are added to have its record yet."""
+        return not self._address(self.records[address])
 
     def foreign(self, record: Record) -> bool:
         owner = self.owner(record)
@@ -95,6 +104,12 @@ class Export:
             self.readings[address] = reading
             self.entries[address] = reading.entry.model_copy(update=self._inline(reading))
         return key_of(address)
+
+    def existing(self, address: str, spec: type[E], name: str | None, cause: str) -> E:
+        """An entry that only names its record."""
+        self.causes[address] = cause
+        keys: dict[str, Any] = {"name": name, "existing": True}
+        return cast(E, spec.model_construct(**keys))
 
     def adopting(self, address: str, entry: E, namesakes: list[Record]) -> E:
         """The entry with `adopt`: by name, unless several records have that name."""

@@ -1,6 +1,6 @@
 """The one examination behind `export`, `diff` and `doctor --compare`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from a2a_iac.commands.columns.cell import Cell
@@ -19,8 +19,10 @@ from a2a_iac.servicenow.dictionary import Dictionary
 @dataclass(frozen=True)
 class Examination:
     cells: dict[str, list[Cell]]
-    """By address, as are the referrers."""
+    """By address, as are the next two."""
     referrers: dict[str, list[Referrer]]
+    shared: dict[str, list[str]]
+    """The tables in which other records use one of the entry's too."""
     findings: list[Finding]
     """What could not be examined."""
 
@@ -40,7 +42,12 @@ def examine(survey: Survey, dictionary: Dictionary, found: Export) -> Examinatio
     if unsearched:
         message = f"records may point to these unseen, in: {', '.join(unsearched)}."
         findings.append(warning("unreadable", message, "Give this account read access to those tables."))
-    return Examination(cells(paired), pointing, findings)
+    shared = {
+        state.resource.address: sorted({paired.survey.rows[row].table for row in state.shared})
+        for state in paired.survey.states.values()
+        if state.shared
+    }
+    return Examination(cells(paired), pointing, shared, findings)
 
 
 def _explicit(found: Export, address: str) -> Entry:
@@ -52,7 +59,9 @@ def _explicit(found: Export, address: str) -> Entry:
     return entry.model_copy(update={k: v for k, v in read.items() if getattr(entry, k, None) is None})
 
 
-def as_they_are(survey: Survey, roots: Iterable[tuple[str, Record]]) -> Export:
+def as_they_are(
+    survey: Survey, roots: Iterable[tuple[str, Record]], addresses: Mapping[str, str] = {}
+) -> Export:
     """The entries of these kinds' records and of what they link to, even if no manifest could hold them."""
     wanted = list(roots)
 
@@ -63,6 +72,7 @@ def as_they_are(survey: Survey, roots: Iterable[tuple[str, Record]]) -> Export:
             {},
             set(),
         )
+        found.addresses |= addresses
         for kind, record in wanted:
             found.add(kind, record)
         return found

@@ -12,13 +12,14 @@ from pydantic import TypeAdapter, ValidationError
 from a2a_iac.commands.columns.cell import HIDDEN, NOT_READ, WITHHELD, Cell, Verdict, why_withheld
 from a2a_iac.commands.columns.records import Paired
 from a2a_iac.commands.extra import SYS_ID, decided, name_column, read_names_of, target_of
-from a2a_iac.engine.ids import part_of
+from a2a_iac.engine.ids import RESOURCE_DIGITS, part_of
 from a2a_iac.engine.rows import Borrowed, Ref, Resource, Row, Value
 from a2a_iac.kit.values import ColumnValue, Identifier
 from a2a_iac.servicenow.calls import Record
 
 _PLACEMENT = {"sys_scope": "global", "sys_domain": "global", "sys_overrides": ""}
 """The system columns that say something of a record. The others are audit columns."""
+_COPIED = ("instructions", "condition")
 
 
 def cells(paired: Paired) -> dict[str, list[Cell]]:
@@ -67,6 +68,7 @@ def _of_row(paired: Paired, row: Row, taken: set[str], ours: set[str]) -> Iterat
         if column in record and not audit:
             yield _cell(paired, row, record, column, taken, ours)
     if table.foreign:
+        yield from _unlike_its_root(paired, row, record)
         return
     listed = paired.dictionary.tables.get(row.table, {})
     for column in sorted(listed.keys() - record.keys() - table.secrets):
@@ -77,6 +79,20 @@ def _of_row(paired: Paired, row: Row, taken: set[str], ours: set[str]) -> Iterat
     elif table.secrets and row.table not in paired.dictionary.whole:
         why = "without the dictionary, its other columns cannot be read apart from its secret"
         yield Cell(row.table, part, "*", NOT_READ, "", "lost", why)
+
+
+def _unlike_its_root(paired: Paired, row: Row, record: Record) -> Iterator[Cell]:
+    """The platform copies columns from an agent to its version. One that differs was changed there alone."""
+    root = paired.survey.states[row.id[:RESOURCE_DIGITS]].resource.root
+    original, table = paired.record(root) if root else {}, paired.survey.live.tables[row.table]
+    for column in _COPIED:
+        held = record.get(column, "")
+        if held and column in original and held != original[column]:
+            texts = [held, original[column]]
+            if any(why_withheld(paired.dictionary, table, column, text, known=True) for text in texts):
+                texts = [WITHHELD, ""]
+            why = "the platform keeps that record, and it differs from the main one"
+            yield Cell(row.table, part_of(row.id), column, texts[0], texts[1], "lost", why)
 
 
 def _afterwards(row: Row) -> dict[str, Value]:
@@ -96,7 +112,7 @@ def _cell(paired: Paired, row: Row, record: Record, column: str, taken: set[str]
     verdict: Verdict = "same"
     why = ""
     if not (table.same(column, wanted, held) or {wanted, held} == {"", "false"}):
-        verdict, why = _verdict(paired, row, record, column, taken, ours)
+        verdict, why = _verdict(paired, row, record, column, taken)
     if verdict == "extra":
         why = secret or _obstacle(paired, column, held, target, ours)
         verdict = "lost" if why else "extra"
@@ -110,9 +126,7 @@ def _cell(paired: Paired, row: Row, record: Record, column: str, taken: set[str]
     return Cell(row.table, part_of(row.id), column, held, wanted, verdict, why, column in given)
 
 
-def _verdict(
-    paired: Paired, row: Row, record: Record, column: str, taken: set[str], ours: set[str]
-) -> tuple[Verdict, str]:
+def _verdict(paired: Paired, row: Row, record: Record, column: str, taken: set[str]) -> tuple[Verdict, str]:
     """For a value that is not the one which an apply would leave."""
     table, defaults, held = paired.survey.live.tables[row.table], paired.defaults[row.table], record[column]
     written = column in row.values or column in row.initial
@@ -124,7 +138,9 @@ def _verdict(
         return ("own", "it is only a label") if written else ("derived", "")
     if table.foreign or column in row.later.awaited or isinstance(row.later.tentative.get(column), Ref):
         return "own", "the platform keeps it"
-    linked = held in ours and column in table.refs
+    # The platform links the records of one entry. A link to another entry's, such as `parent`, is a person's.
+    state = paired.survey.states[row.id[:RESOURCE_DIGITS]]
+    linked = any((target, held) in state.owned for target in table.refs.get(column, ()))
     if not written and (linked or defaults.derived(record, column) or column in table.computed):
         return "derived", ""
     if (template := row.later.template) and column == template.column and template.resembles(held):

@@ -88,3 +88,5 @@ def _differences(examined: Examination) -> Iterator[Difference]:
         for cell in cells:
             if cell.unusual or cell.verdict == "own":
                 yield Difference(address, cell.table, cell.column, cell.theirs, cell.ours, cell.why)
+        for table in examined.shared.get(address, ()):
+            yield Difference(address, table, "*", "(shared)", "(its own)", "other records use it too")

@@ -20,6 +20,9 @@ def carry(found: Export, examined: Examination, declared: Collection[str]) -> No
         changes = {"extra": extra_of(cells), **_without_wider_access(found, address, lost)}
         found.entries[address] = found.entries[address].model_copy(update=changes)
         _name_columns(found, address, lost)
+        if tables := examined.shared.get(address):
+            message = f"others use its records in {', '.join(tables)} too, so apply cannot change those here."
+            found.warn(message, "On another instance it gets a copy of its own.", address)
         own = [cell for cell in cells if cell.verdict == "own"]
         replaced |= {f"a record in {cell.table}" if cell.column == "*" else cell.name for cell in own}
         for each in examined.referrers.get(address, ()):

@@ -1,11 +1,11 @@
 """What the directory that an export writes to declares already."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from a2a_iac.commands.instance import Instance
-from a2a_iac.commands.resources import locate
+from a2a_iac.commands.resources import located
 from a2a_iac.engine.state import Survey
 from a2a_iac.kit.build import Context, Facts
 from a2a_iac.kit.spec import Entry
@@ -30,12 +30,5 @@ def read_folder(
         return Folder(path, stack)
     names, own = environment_names(path), instance.target.name
     project = load_project(path, own if own in names or not names else names[0], variables)
-    survey = replace(survey, rows={}, bound={}, states={})
-    locate(Context(stack, project.entries, instance.dictionary, survey, Facts()), project.places)
-    records = {}
-    for resource in (state.resource for state in survey.states.values() if state.resource.rows):
-        # An entry that only names someone else's record has no root.
-        row = resource.root or resource.rows[0]
-        if row.id in survey.bound:
-            records[resource.address] = survey.bound[row.id]
+    records = located(Context(stack, project.entries, instance.dictionary, survey, Facts()), project.places)
     return Folder(path, stack, True, {**project.absent, **project.entries}, records)

@@ -78,7 +78,7 @@ def _say_whose(found: Export, address: str, stack: str) -> None:
     owner = found.owner(found.records[address])
     other = f'the stack "{owner.stack}" manages it' if owner and owner.stack != stack else ""
     if getattr(found.entries[address], "existing", False):
-        cause = other or "others use it too, or no key can say how it is set up"
+        cause = other or found.causes.get(address, "the stack does not manage it")
         message = f"it is written as `existing`, without its set-up: {cause}."
         found.warn(message, "Every instance must have it already.", address)
     elif other:

@@ -1,4 +1,4 @@
-"""A secret in a URL is exported as a variable that is not set, so that no plan can write a stand-in for it."""
+"""A secret in a URL is exported as an unset variable, so that no plan can write a stand-in for it."""
 
 import re
 from typing import Any

@@ -4,11 +4,11 @@ from typing import Any
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.kinds import credentials
 from a2a_iac.kinds.alias import tables as t
+from a2a_iac.kinds.alias.export import exported
 from a2a_iac.kinds.alias.rows import auth_in_brief, read, rows
 from a2a_iac.kinds.alias.sign_in import note_client_auths
 from a2a_iac.kinds.alias.spec import Alias
 from a2a_iac.kit.access import Switch
-from a2a_iac.kit.export import Export
 from a2a_iac.kit.kind import Kind, Manifests, Remark, mistake, nobody, nothing
 from a2a_iac.kit.reading import Reading
 from a2a_iac.servicenow.calls import Record
@@ -44,26 +44,6 @@ def _switches(live: Snapshot, record: Record) -> list[Switch]:
     return [Switch(t.CONNECTION, each) for each in connections if each.get("active") == "true"]
 
 
-def _export(export: Export, address: str, alias: Alias) -> Alias:
-    record = export.records[address]
-    exported = {part["sys_id"] for each in export.readings.values() for part in each.records.values() if part}
-    users = [
-        user
-        for table, column in export.live.tables.referrers[t.ALIAS]
-        if column == "connection_credential_alias"
-        for user in export.live.find(table.name, column, record["sys_id"])
-    ]
-    used_by_others = export.owner(record) is None and any(user["sys_id"] not in exported for user in users)
-    if (
-        used_by_others
-        or export.foreign(record)
-        or alias.auth == credentials.OTHER_AUTH
-        or (users and not alias.url)
-    ):
-        return Alias.model_construct(name=alias.name, existing=True)
-    return export.adopting(address, alias, export.live.find(t.ALIAS, "name", alias.name))
-
-
 ALIAS = Kind(
     spec=Alias,
     section="aliases",
@@ -78,7 +58,7 @@ ALIAS = Kind(
     admits=nobody,
     check_instance=lambda build: credentials.check_instance(build, _stored_auth(build.entry)),
     follow_up=lambda build: credentials.follow_up(build, _stored_auth(build.entry)),
-    export=_export,
+    export=exported,
     doctor=nothing,
     essential=True,
     discover=lambda entries, facts, caller: note_client_auths,

@@ -33,8 +33,12 @@ def _find_all(live: Snapshot) -> list[Record]:
 
 def _export(export: Export, address: str, credential: SharedCredential) -> SharedCredential:
     record = export.records[address]
-    if credential.existing or export.owner(record) is None or export.foreign(record):
-        return SharedCredential.model_construct(name=record.get("name"), existing=True)
+    if credential.existing:
+        return export.existing(address, SharedCredential, credential.name, "no `type` describes it")
+    # An alias that was read with this key only names the credential. Hand-made ones bring it along.
+    only_named = any(isinstance(export.readings[user].entry.auth, str) for user in export.users[address])
+    if export.foreign(record) or (only_named and not export.owner(record)):
+        return export.existing(address, SharedCredential, record.get("name"), "the stack does not manage it")
     return export.adopting(address, credential, named(export.live, record.get("name")))
 
 
