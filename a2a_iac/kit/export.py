@@ -30,8 +30,7 @@ def _place(url: str) -> str:
 
 def missing_keys(entry: Entry) -> list[str]:
     """The required keys that the records give no value for."""
-    fields = type(entry).model_fields
-    return [name for name in fields if fields[name].is_required() and getattr(entry, name, None) is None]
+    return [name for name in entry.required_keys() if getattr(entry, name, None) is None]
 
 
 class Export:

@@ -102,6 +102,10 @@ class Entry(Model):
         description="Columns that have no key here, as {TABLE: {COLUMN: VALUE}}. A reference takes a name.",
     )
 
+    def required_keys(self) -> list[str]:
+        """A kind adds those that only some of its entries need, and checks for them."""
+        return [name for name, info in type(self).model_fields.items() if info.is_required()]
+
     def implied(self) -> dict[str, "Entry"]:
         """By address, the entries that it needs and that nobody has to declare."""
         return {}

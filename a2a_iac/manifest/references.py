@@ -80,6 +80,10 @@ def check_references(draft: Draft, refers: References, left_out: set[str], found
             if other in draft.removed:
                 message = f'{kind} "{key}" is removed by the override at {draft.removed[other]}.'
                 found.append(error("manifest", message, "Keep it, or override this too.", address, place))
+            elif other in left_out and SECTIONS[kind].stands_alone:
+                message = f'{kind} "{key}" is not in this environment.'
+                hint = "Give both the same `environments`, or override this list here."
+                found.append(error("manifest", message, hint, address, place))
             elif other not in draft.nodes:
                 hint = draft.suggest(other, f"Declare it under `{SECTIONS[kind].section}`.", found)
                 if "," in key:

@@ -49,5 +49,5 @@ def _without_wider_access(found: Export, address: str, lost: list[Cell]) -> dict
     tables = found.live.tables
     if not any(tables[c.table].elevated and c.column in tables[c.table].columns for c in lost):
         return {}
-    fields = type(found.entries[address]).model_fields
-    return {name: None for name in found.readings[address].inline if fields[name].is_required()}
+    required = found.entries[address].required_keys()
+    return {name: None for name in found.readings[address].inline if name in required}
