@@ -32,9 +32,10 @@ def prepare() -> None:
 
 def save(out_dir: Path, plan: Plan) -> Path:
     _comment(out_dir, plan.environment, markdown.render(plan))
-    (out_dir / f"{plan.environment}.plan.html").write_text(html.render(plan), encoding="utf-8")
+    with (out_dir / f"{plan.environment}.plan.html").open("w", encoding="utf-8") as page:
+        page.writelines(html.pieces(plan))
     path = out_dir / f"{plan.environment}.plan.json"
-    path.write_bytes(saved.dumps(plan))
+    saved.write(path, plan)
     return path
 
 

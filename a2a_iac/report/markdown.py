@@ -16,6 +16,7 @@ from a2a_iac.report.text import inert
 LIMIT = 60_000
 _WIDEST_WHEN_FULL = 1000
 _MOST_WHEN_FULL = 2000
+_MOST_THAT_COULD_FIT = LIMIT // 6
 _MOST_DRAWN = 20
 # Mermaid reads a label as Markdown, and drops a URL, a list or emphasis. These become its own entities.
 _MERMAID_SYNTAX = re.compile(r"[^\w ,/-]|_|^-")
@@ -39,6 +40,7 @@ def _fitted(environment: str, stack: str, plan: Plan | None, findings: Sequence[
         for finding in sorted(grouped(findings), key=lambda f: f.level)
     ]
     most, widest = max(len(lines), len(notes), len(plan.waits) if plan else 0), LIMIT
+    most = min(most, _MOST_THAT_COULD_FIT)
     while True:
         drawn = changed[: min(most, _MOST_DRAWN)]
         text = template("plan.md.j2").render(

@@ -59,7 +59,7 @@ def adapter() -> TypeAdapter[_File]:
     return TypeAdapter(_File)
 
 
-def dumps(plan: Plan) -> bytes:
+def write(path: Path, plan: Plan) -> None:
     basis, facts = plan.basis, plan.basis.facts
     file = _File(
         format=FORMAT,
@@ -81,7 +81,10 @@ def dumps(plan: Plan) -> bytes:
         spared=basis.spared,
         ignored=basis.ignored,
     )
-    return adapter().dump_json(file, exclude_defaults=True)
+    data = adapter().dump_python(file, mode="json", exclude_defaults=True)
+    # In pieces, since the whole text holds each new card three times.
+    with path.open("w", encoding="utf-8") as out:
+        json.dump(data, out, ensure_ascii=False, separators=(",", ":"))
 
 
 def load(path: Path) -> Plan:

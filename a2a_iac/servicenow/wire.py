@@ -59,6 +59,8 @@ class Wire:
     def request(self, method: str, path: str, **options: Any) -> httpx.Response:
         with self.lanes:
             response = self.http.request(method, self.url + path, **options)
+        # A response and its stream refer to each other, which would keep both bodies until a collection.
+        response.stream = httpx.ByteStream(response.content)
         with suppress(KeyError, ValueError):
             self._clock = parsedate_to_datetime(response.headers["date"]).timestamp() - time.monotonic()
         log.debug("%s %s: %s", method, path.partition("?")[0], response.status_code)

@@ -45,19 +45,21 @@ def described(context: Context, changes: Mapping[str, Change], waiting: Collecti
     managed = {record["sys_id"] for record in survey.bound.values()}
     managed |= {edit.id for state in states for edit in state.all_edits()}
 
-    def sides() -> list[tuple[_Side | None, _Side | None]]:
+    def attempt() -> list[Change]:
+        """One resource at a time, so that the readings of a thousand cards are never held together."""
         now, then = (
             replace(view(live, addresses), managed=managed) for live in (survey.live, _future(survey, states))
         )
-        return [
-            (_side(now, s, lost_root(survey, s) or _root(survey, s)), _side(then, s, _root(survey, s)))
-            for s in states
-        ]
+        found, misses = [], survey.live.misses
+        for state, change in zip(states, changes.values(), strict=True):
+            root = _root(survey, state)
+            old, new = _side(now, state, lost_root(survey, state) or root), _side(then, state, root)
+            # Once a record is lacking, this attempt only finds out what else to fetch.
+            if survey.live.misses == misses:
+                found.append(_described(context, state, change, old, new, waiting))
+        return found
 
-    return [
-        _described(context, state, change, old, new, waiting)
-        for state, change, (old, new) in zip(states, changes.values(), survey.live.settle(sides), strict=True)
-    ]
+    return survey.live.settle(attempt)
 
 
 def _root(survey: Survey, state: State) -> Place | None:

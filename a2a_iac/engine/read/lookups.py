@@ -15,9 +15,11 @@ def matching(survey: Survey, row: Row) -> list[Record]:
     if not row.key:
         return []
     wanted = [survey.now(row.given(column)) for column in row.key]
-    found = survey.live.find(row.table, row.key[0], wanted[0])
-    for column, value in zip(row.key[1:], wanted[1:], strict=True):
-        found = [record for record in found if value is not None and record.get(column) == value]
+    others = {c: value for c, value in zip(row.key[1:], wanted[1:], strict=True) if value is not None}
+    # It is asked for even if a value is not known yet, which saves a round once it is.
+    found = survey.live.find(row.table, row.key[0], wanted[0], others)
+    if None in wanted:
+        return []
     if len(found) > 1:
         if isinstance(row.source, Own):
             found = [record for record in found if record.get(row.source.filled)] or found

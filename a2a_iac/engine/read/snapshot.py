@@ -82,25 +82,29 @@ class Snapshot:
         """A record that a diff has already met; empty for one that is yet to be inserted."""
         return self._records[table].get(sys_id, {})
 
-    def find(self, table: str, column: str, value: str | None) -> list[Record]:
-        """The records with this value, whatever its case, oldest first."""
+    def find(
+        self, table: str, column: str, value: str | None, exactly: Mapping[str, str] = {}
+    ) -> list[Record]:
+        """The records with this value, whatever its case, and `exactly` these others. Oldest first."""
         if not value:
             return []
         self._want(table, column, value)
-        return self._indexed(table, column, value)
+        found = self._indexed(table, column, value)
+        if exactly:
+            # A card can have thousands of skills, so the search starts from the rarest value.
+            rarest = min([found, *(self._indexed(table, *each) for each in exactly.items())], key=len)
+            found = {i: r for i, r in rarest.items() if i in found and exactly.items() <= r.items()}
+        if len(found) < 2:
+            return list(found.values())
+        return sorted(found.values(), key=lambda r: (r.get("sys_created_on", ""), r["sys_id"]))
 
-    def _indexed(self, table: str, column: str, value: str) -> list[Record]:
+    def _indexed(self, table: str, column: str, value: str) -> Mapping[str, Record]:
         index = self._indexes[table].get(column)
         if index is None:
             index = self._indexes[table][column] = defaultdict(dict)
             for sys_id, record in self._records[table].items():
                 index[record.get(column, "").casefold()][sys_id] = record
-        found = list(index.get(value.casefold(), {}).values())
-        return (
-            found
-            if len(found) < 2
-            else sorted(found, key=lambda r: (r.get("sys_created_on", ""), r["sys_id"]))
-        )
+        return index.get(value.casefold(), {})
 
     def listing(self, table: str, column: str, start: str) -> list[Record]:
         """The records whose column starts with this text. It costs a round of its own."""
@@ -159,8 +163,8 @@ class Snapshot:
         self.drop(table, sys_id)
         for child in self.tables.children[table]:
             if child.parent.cascades:
-                for record in self._indexed(child.name, child.parent.column, sys_id):
-                    self.drop(child.name, record["sys_id"])
+                for child_id in list(self._indexed(child.name, child.parent.column, sys_id)):
+                    self.drop(child.name, child_id)
 
     def fork(self) -> "Snapshot":
         """A copy to try changes on, made within `settle`. What it lacks is fetched into the original."""
