@@ -80,12 +80,14 @@ def _resource(build: Build[Any], problems: list[Finding]) -> Resource:
 
 
 def instance_findings(context: Context) -> list[Finding]:
-    """What each kind has to say of its entries, now that their records are known."""
+    """What each kind has to say of its entries and of the edits, now that their records are known."""
 
     def attempt() -> Iterator[Finding]:
         for address, entry in context.entries.items():
             if entry.kind in KINDS and not entry.release:
                 found = KINDS[entry.kind].check_instance(context.build(address))
                 yield from (replace(finding, address=address) for finding in found)
+        for kind in KINDS.values():
+            yield from kind.check_changes(context)
 
     return context.survey.live.settle(lambda: list(attempt()))

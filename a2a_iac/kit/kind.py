@@ -117,6 +117,8 @@ class Kind(Section[E]):
     """An instance that lacks its tables is of no use, so `doctor` reports that as an error."""
     borrows: bool = False
     """Its root is someone else's record, so only the ledger shows that a stack has it."""
+    check_changes: Callable[[Context], Iterable[Finding]] = nothing
+    """What the plan's edits, of any kind, do to this kind's records. Asked even if no entry has this kind."""
     switches: Callable[[Snapshot, Record], Iterable[Switch]] = nothing
     """What turns a root off."""
     named: Callable[[Snapshot, str], list[Record]] | None = None

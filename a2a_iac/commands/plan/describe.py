@@ -14,8 +14,8 @@ from a2a_iac.commands.extra import extra_sources
 from a2a_iac.commands.plan import lines
 from a2a_iac.engine.plan.changes import Change
 from a2a_iac.engine.plan.deletions import lost_root
+from a2a_iac.engine.plan.future import future_of
 from a2a_iac.engine.plan.secret_changes import AGAIN
-from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.state import Place, State, Survey
 from a2a_iac.kinds import KINDS
 from a2a_iac.kit.access import NOBODY, Access, widening
@@ -48,7 +48,8 @@ def described(context: Context, changes: Mapping[str, Change], waiting: Collecti
     def attempt() -> list[Change]:
         """One resource at a time, so that the readings of a thousand cards are never held together."""
         now, then = (
-            replace(view(live, addresses), managed=managed) for live in (survey.live, _future(survey, states))
+            replace(view(live, addresses), managed=managed)
+            for live in (survey.live, future_of(survey, states))
         )
         found, misses = [], survey.live.misses
         for state, change in zip(states, changes.values(), strict=True):
@@ -65,18 +66,6 @@ def described(context: Context, changes: Mapping[str, Change], waiting: Collecti
 def _root(survey: Survey, state: State) -> Place | None:
     root = state.resource.root
     return (root.table, survey.bound.get(root.id, {}).get("sys_id", root.id)) if root else None
-
-
-def _future(survey: Survey, states: Sequence[State]) -> Snapshot:
-    future = survey.live.fork()
-    for state in states:
-        for table, sys_id in (*state.surplus, *state.to_delete):
-            future.drop(table, sys_id)
-        for row_id, edit in state.edits.items():
-            computed = survey.rows[row_id].unique if row_id in survey.rows else {}
-            record = {**future.held(edit.table, edit.id), **computed, **edit.after, "sys_id": edit.id}
-            future.put(edit.table, record, newborn=edit.action == "create")
-    return future
 
 
 def _side(records: View, state: State, place: Place | None) -> _Side | None:
