@@ -54,3 +54,25 @@ def test_a_credential_that_another_stack_uses_is_not_deleted(site, owners):
     owners.declare()
     refusal = owners.apply("--allow-delete", "--json", code=1).json["findings"]
     assert [finding["code"] for finding in refusal] == ["in-use"]
+
+
+def test_a_name_that_others_look_up_is_not_taken_by_another_type(site, owners):
+    owners.declare(credentials={"gateway": key_auth()})
+    owners.apply()
+    declare(site, site.oauth())
+    assert site.plan(code=1).codes("error") == {"clash"}
+
+
+@pytest.mark.parametrize("used", ["credential", "alias"])
+def test_someone_elses_credential_without_a_token_warns_and_holds_nothing_up(site, sb, owners, used):
+    consented = site.oauth(grant="authorization_code", auth_url="https://id.acme.io/authorize")
+    alias = {"url": f"{site.agents.url}/advisor/", "auth": "gateway"}
+    owners.declare(credentials={"gateway": consented}, aliases={"theirs": alias})
+    owners.apply(code=3)
+    if used == "credential":
+        declare(site, {"existing": True})
+    else:
+        site.one(alias={"name": "theirs", "existing": True})
+    assert "token-missing" in site.apply("--json").codes("warning")
+    sb.get_oauth_token("gateway")
+    assert "token-missing" not in site.plan().codes()

@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from a2a_iac.engine.read.snapshot import Snapshot
@@ -9,7 +9,8 @@ from a2a_iac.kinds.alias.rows import auth_in_brief, read, rows
 from a2a_iac.kinds.alias.sign_in import note_client_auths
 from a2a_iac.kinds.alias.spec import Alias
 from a2a_iac.kit.access import Switch
-from a2a_iac.kit.kind import Kind, Manifests, Remark, mistake, nobody, nothing
+from a2a_iac.kit.build import Build
+from a2a_iac.kit.kind import FollowUp, Kind, Manifests, Remark, mistake, nobody, nothing
 from a2a_iac.kit.reading import Reading
 from a2a_iac.servicenow.calls import Record
 
@@ -26,6 +27,12 @@ def _check(alias: Alias, manifests: Manifests) -> Iterator[Remark]:
 def _stored_auth(alias: Alias) -> Any:
     """The credential that the alias's own rows hold."""
     return credentials.NO_AUTH if alias.existing or isinstance(alias.auth, str) else alias.auth
+
+
+def _follow_up(build: Build[Alias]) -> Iterable[FollowUp]:
+    if build.entry.existing:
+        return credentials.follow_up_on_existing(build, build.live("connection").get("credential"))
+    return credentials.follow_up(build, _stored_auth(build.entry))
 
 
 def _headline(reading: Reading[Alias]) -> list[str]:
@@ -57,7 +64,7 @@ ALIAS = Kind(
     headline=_headline,
     admits=nobody,
     check_instance=lambda build: credentials.check_instance(build, _stored_auth(build.entry)),
-    follow_up=lambda build: credentials.follow_up(build, _stored_auth(build.entry)),
+    follow_up=_follow_up,
     export=exported,
     doctor=nothing,
     essential=True,

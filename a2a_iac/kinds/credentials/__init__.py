@@ -1,6 +1,6 @@
 """The credential behind a connection: a module for each type. The list below is the only one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
 from operator import or_
@@ -70,7 +70,15 @@ def check_instance(build: Build[Any], auth: Any) -> Iterable[Finding]:
 
 
 def follow_up(build: Build[Any], auth: Any) -> Iterable[FollowUp]:
-    return TYPES[auth.type].follow_up(build, auth) if auth.type in TYPES else ()
+    return TYPES[auth.type].follow_up(build, auth, build.live) if auth.type in TYPES else ()
+
+
+def follow_up_on_existing(build: Build[Any], sys_id: str | None) -> Iterator[FollowUp]:
+    """What is left to do on someone else's credential is for its owner, so no apply waits for it."""
+    auth, records = read_at(View(build.snapshot, lambda kind, record: ""), sys_id)
+    if credential_type := TYPES.get(vars(auth)["type"]):
+        for each in credential_type.follow_up(build, auth, lambda part: records.get(part, {})):
+            yield each._replace(waits=False)
 
 
 def sent(auth: Any, root: Path) -> Credential:

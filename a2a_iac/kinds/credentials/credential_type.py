@@ -51,7 +51,8 @@ class CredentialType(Generic[M]):
     meets: Callable[[Scheme, dict[str, str]], dict[str, Any] | None]
     """The `auth` for a card's scheme, given where its secret is; None if this type cannot meet it."""
     check_instance: Callable[[Build[Any], M], Iterable[Finding]] = nothing
-    follow_up: Callable[[Build[Any], M], Iterable[FollowUp]] = nothing
+    follow_up: Callable[[Build[Any], M, Callable[[str], Record]], Iterable[FollowUp]] = nothing
+    """Given the record of each part, which is empty if it has none yet."""
 
     @property
     def name(self) -> str:

@@ -2,6 +2,7 @@
 
 from a2a_iac.engine.tables import DESTINATION, PLAIN, SECRET, WEAK, Field, Parent, Table, plain, to
 from a2a_iac.kinds.credentials.credential_type import BASE, BASE_COLUMNS
+from a2a_iac.servicenow.history import WRITTEN
 
 CREDENTIAL = "oauth_2_0_credentials"
 ENTITY = "oauth_entity"
@@ -44,7 +45,7 @@ TABLES = (
     ENTITY_TABLE,
     Table(
         PROFILE,
-        plain("default", "grant_type") | {ENTITY: to(ENTITY), JWT_PROVIDER: to(JWT_PROVIDER)},
+        plain("default", "grant_type", WRITTEN) | {ENTITY: to(ENTITY), JWT_PROVIDER: to(JWT_PROVIDER)},
         Parent(ENTITY, generates=True),
     ),
     Table(SCOPE, {SCOPE: PLAIN, ENTITY: to(ENTITY)}, Parent(ENTITY)),
@@ -52,5 +53,5 @@ TABLES = (
     Table(JWT_PROVIDER, plain("name"), owner="others", optional=True),
     Table(SCRIPT, plain("name"), owner="others", optional=True),
     Table(REQUESTOR, plain("requestor_id"), owner="log", optional=True),
-    Table(TOKEN, plain(REQUESTOR, "type"), owner="log", optional=True),
+    Table(TOKEN, plain(REQUESTOR, "type", WRITTEN), owner="log", optional=True),
 )

@@ -10,6 +10,8 @@ from a2a_iac.kit.build import Build
 from a2a_iac.kit.reading import Reading, View
 from a2a_iac.servicenow.calls import Record
 
+_NOT_FOUND = 'Check the spelling, and that this account can read it. A `basic` name ends " (Basic as USER)".'
+
 
 def rows(build: Build[SharedCredential]) -> list[Row]:
     """The first is the one that a connection points to."""
@@ -19,7 +21,7 @@ def rows(build: Build[SharedCredential]) -> list[Row]:
             Row(
                 BASE,
                 build.id("credential"),
-                Lookup(("name",), f'credential "{name}"'),
+                Lookup(("name",), f'credential "{name}"', hint=_NOT_FOUND),
                 initial={"name": name},
             )
         ]
