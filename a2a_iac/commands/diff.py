@@ -23,6 +23,7 @@ from a2a_iac.kit.build import Context, Facts
 from a2a_iac.kit.reading import Reading
 from a2a_iac.manifest.project import Project
 from a2a_iac.report.document import changes_as_json, summarise
+from a2a_iac.results import versioned
 from a2a_iac.servicenow.calls import Record
 
 
@@ -40,6 +41,7 @@ class Diff:
     def summary(self) -> dict[str, int]:
         return summarise(self.changes)
 
+    @versioned
     def as_json(self) -> dict[str, Any]:
         return {"stack": self.stack, "from": self.source, "to": self.target, **changes_as_json(self.changes)}
 
