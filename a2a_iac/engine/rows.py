@@ -34,6 +34,8 @@ class Own:
     """Among several records that match the key, those with a value in this column count."""
     unlike: tuple[str, ...] = ()
     """The ids of records that match the key, and yet are not this row."""
+    sort: str = ""
+    """A record that differs in this column is another sort of thing, and cannot be adopted."""
 
 
 @dataclass(frozen=True, slots=True)

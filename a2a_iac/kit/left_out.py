@@ -14,13 +14,18 @@ def with_defaults(build: Build[Any], row: Row, defaults: Mapping[str, str]) -> R
 
     A column that no key ever set keeps what a person, or `extra`, put there.
     """
-    recorded, extra = build.context.survey.ledger.get(build.prefix), build.entry.extra.get(row.table, {})
-    once_set = recorded.chosen.get(part_of(row.id), []) if recorded else []
-    if _cloned_past_the_ledger(build):
-        once_set = list(defaults)
+    extra = build.entry.extra.get(row.table, {})
     ours = {column: value for column, value in defaults.items() if column not in extra}
-    undone = {column: value for column, value in ours.items() if column in once_set}
+    undone = {column: value for column, value in ours.items() if may_have_been_set(build, row.id, column)}
     return replace(row, values={**undone, **row.values}, defaults=ours)
+
+
+def may_have_been_set(build: Build[Any], row_id: str, column: str) -> bool:
+    """Whether the column's value came from an optional key, as of the last apply."""
+    recorded = build.context.survey.ledger.get(build.prefix)
+    if recorded and column in recorded.chosen.get(part_of(row_id), []):
+        return True
+    return _cloned_past_the_ledger(build)
 
 
 def _cloned_past_the_ledger(build: Build[Any]) -> bool:

@@ -179,3 +179,19 @@ def test_a_plan_with_no_changes_costs_a_few_requests(site, sb, count):
     assert len(sb.requests) - before <= 8
     assert not any(request.had_cookies for request in sb.requests[before:])
     assert len(sb.writes) == written
+
+
+def test_taking_a_name_out_brings_the_cards_back_and_then_it_stays(site, sb):
+    site.one()
+    site.apply()
+    site.one(name="Policy Advisor")
+    site.apply()
+    site.one()
+    assert "name: Policy Advisor -> advisor" in site.apply().out
+    assert [row["name"] for row in sb.rows("sys_security_acl") if "dvisor" in row["name"]] == [
+        "global.global.advisor"
+    ]
+    site.agents.cards["advisor"] = {"name": "renamed"}
+    site.apply()
+    assert [row["name"] for row in sb.rows("sn_aia_agent", agent_type="external")] == ["advisor"]
+    assert site.converged()

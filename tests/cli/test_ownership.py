@@ -306,3 +306,10 @@ def test_a_callback_is_not_destroyed_under_its_agent(site):
     site.declare(**site.everything())
     site.apply()
     assert "agent.billing needs it" in site.run("destroy", "--yes", "--only", "callback.results", code=1).err
+
+
+def test_adopt_is_not_suggested_for_one_of_the_instances_own_agents(site):
+    site.one(name="Incident Triage")
+    message = site.plan(code=1).err
+    assert "cannot be adopted" in message
+    assert "adopt: true" not in message

@@ -6,7 +6,7 @@ from a2a_iac.addresses import key_of
 from a2a_iac.engine.ids import MARK, stack_prefix
 from a2a_iac.engine.ledger import entry as ledger
 from a2a_iac.engine.read.binding import clashes
-from a2a_iac.engine.rows import Goal, Row
+from a2a_iac.engine.rows import Goal, Own, Row
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.findings import Finding, error, warning
 from a2a_iac.servicenow.calls import Record
@@ -56,7 +56,10 @@ def _clash(state: State, row: Row, record: Record, owners: dict[str, ledger.Entr
     if owner := ledger.owner_of(owners, record["sys_id"]):
         return _belongs(state, what, owner)
     hint = "Take it over with `adopt: true`, or choose another name."
-    if row is not state.resource.root:
+    sort = row.source.sort if isinstance(row.source, Own) else ""
+    if sort and record.get(sort) != row.given(sort):
+        hint = f"Its {sort} is not {row.given(sort)}, so it cannot be adopted. Choose another name."
+    elif row is not state.resource.root:
         hint = "Take it over with `adopt: true`, or delete it on the instance."
     elif record["sys_id"].startswith(MARK):
         hint = (

@@ -13,6 +13,7 @@ from a2a_iac.kinds.provider.tables import PROVIDER
 from a2a_iac.kinds.settings.rows import CURRENT
 from a2a_iac.kinds.settings.spec import OUTBOUND
 from a2a_iac.kit.build import Build, ref
+from a2a_iac.kit.left_out import may_have_been_set, with_defaults
 from a2a_iac.servicenow.calls import Record
 
 _GLOBAL = "global.global"
@@ -22,12 +23,15 @@ def rows(build: Build[Agent]) -> list[Row]:
     agent, context, root = build.entry, build.context, build.id("agent")
     known = context.facts.cards.get(build.address)
     offered = known.name if known else context.facts.names.get(build.address, "")
-    name = agent.name or build.live("agent").get("name") or _fitted(build, offered)
+    default = _fitted(build, offered)
+    name = agent.name or _undeclared_name(build, default)
+    # An adopted agent did not get its name from the card, so it has none to go back to.
+    defaults = {"name": default} if default and not build.adopted("agent") else {}
     internal_name = Ref(root, "internal_name", expected_internal_name(build.live("agent"), name))
     access = acl.rows(build, context.at(Acl, agent.acl).entry, t.ACL_KIND, internal_name)
     channels = [context.at(Channel, key).entry for key in agent.channels]
     return [
-        _agent_row(build, name, internal_name.guess, channels),
+        with_defaults(build, _agent_row(build, name, internal_name.guess, channels), defaults),
         *_config_rows(build, guards=(root, access[0].id)),
         build.row(
             "version",
@@ -44,6 +48,13 @@ def rows(build: Build[Agent]) -> list[Row]:
         t.EXECUTOR,
         CURRENT[OUTBOUND],
     ]
+
+
+def _undeclared_name(build: Build[Agent], default: str) -> str:
+    """It does not follow the card, except when `name` is taken out of the entry."""
+    if default and may_have_been_set(build, build.id("agent"), "name"):
+        return default
+    return build.live("agent").get("name") or default
 
 
 def _fitted(build: Build[Agent], name: str) -> str:
@@ -84,7 +95,7 @@ def _agent_row(build: Build[Agent], name: str, internal_name: str, channels: lis
     return build.row(
         "agent",
         t.AGENT,
-        Own(("name",), unique={"internal_name": internal_name}),
+        Own(("name",), unique={"internal_name": internal_name}, sort="agent_type"),
         values,
         {"name": name, "record_type": "custom"},
         {"channel": "channels"},

@@ -24,7 +24,7 @@ class Agent(Entry):
     kind = "agent"
 
     name: Annotated[Name | None, Column("agent", "name", unset="unmanaged"), Unique("name")] = Field(
-        None, description="Its name. Default: the card's, when first created."
+        None, description="Its name. Default: the card's, when it is created or this key is taken out."
     )
     description: Annotated[Text | None, Column("agent", "description")] = Field(
         None, description="What it is for. Default: the card's."
