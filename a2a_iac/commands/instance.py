@@ -11,7 +11,7 @@ import httpx
 from a2a_iac.addresses import kind_of
 from a2a_iac.commands.sandbox import sandbox_data
 from a2a_iac.dialog import Dialog
-from a2a_iac.engine.ids import stack_prefix
+from a2a_iac.engine.ids import is_intent, stack_prefix
 from a2a_iac.engine.ledger import disabled, notes
 from a2a_iac.engine.ledger import entry as ledger
 from a2a_iac.engine.ledger.lock import Sighting
@@ -106,6 +106,7 @@ class Instance:
         if survey.note and survey.note.environment == self.target.name:
             survey.former_url = survey.note.instance
         survey.disabled, survey.every_note = disabled.found_in(entries), every_note
+        survey.intents = {record["sys_id"] for record in entries.records if is_intent(record["sys_id"])}
         self.lock_seen = Sighting.of(stack, entries)
         if unknown := [
             entry.address for entry in survey.ledger.values() if kind_of(entry.address) not in KINDS

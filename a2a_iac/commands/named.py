@@ -112,9 +112,8 @@ def _owner(instance: Instance, sys_id: str) -> tuple[str, ledger.Entry | None]:
     if prefix and (entry := _entries(instance, ledger.entry_query(prefix)).get(prefix)):
         return prefix, entry
     entries = _entries(instance, ledger.every_query())
-    return next(
-        ((each, entry) for each, entry in entries.items() if sys_id in entry.claims()), (prefix, None)
-    )
+    claimed = ((each, entry) for each, entry in entries.items() if sys_id in entry.claims())
+    return next(claimed, (prefix, entries.get(prefix)))
 
 
 def _not_one(live: Snapshot, text: str, found: list[tuple[Kind[Any], Record]]) -> Refusal:

@@ -8,6 +8,7 @@ from hashlib import sha256
 
 MARK = "a2a1"
 RESOURCE_DIGITS = 22
+_INTENT = "b" * 10
 
 
 @cache
@@ -37,6 +38,15 @@ def ledger_id(prefix: str) -> str:
 
 def disabled_id(prefix: str) -> str:
     return prefix + "c" * 10
+
+
+def intent_id(stack: str, random_digits: str) -> str:
+    """Its last digit keeps it from ending as the id of an entry, a mark or a note does."""
+    return f"{stack_prefix(stack)}{_INTENT}{random_digits[:9]}1"
+
+
+def is_intent(sys_id: str) -> bool:
+    return sys_id[:RESOURCE_DIGITS].endswith(_INTENT)
 
 
 def lock_prefix(stack: str) -> str:

@@ -85,6 +85,8 @@ class Survey:
     secret_due: Callable[["Survey", State, Row], str]
     disabled: dict[str, Disabled] = field(default_factory=dict)
     """By resource prefix, the marks that `disable` left."""
+    intents: set[str] = field(default_factory=set)
+    """The ids of the ledger's records of intent."""
     former_url: str = ""
     """What the same environment called this instance before."""
     cloned: bool = False

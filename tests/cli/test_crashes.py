@@ -6,6 +6,7 @@ from itertools import count, product
 
 import pytest
 
+from a2a_iac.engine.ledger import intent
 from a2a_iac.sandbox import Fault
 from tests.support.records import closed_until_ready, contents, ledger_rows
 from tests.support.site import key_auth
@@ -20,7 +21,9 @@ def prepare(site, sb, work, ids, monkeypatch):
     sb.behaviour.rename_changes_internal_name = True
     sections = site.everything()
     site.declare(**sections)
-    if work == "create":
+    # The fewest resources that share one record of intent are set so that both ways are taken.
+    monkeypatch.setattr(intent, "FEWEST", 1 if work == "create in one intent" else 1000)
+    if work.startswith("create"):
         return
     site.apply()
     if work == "delete":
@@ -38,8 +41,17 @@ def prepare(site, sb, work, ids, monkeypatch):
 
 
 # `step` 1 takes each write in turn. The quick sample takes every 17th.
-SAMPLE = [("create", "ACL ids discarded", 17), ("update", "all discarded", 17), ("delete", "kept", 17)]
-WHOLE = product(["create", "update", "delete"], ["kept", "ACL ids discarded", "all discarded"], [1])
+SAMPLE = [
+    ("create in one intent", "all discarded", 17),
+    ("create", "ACL ids discarded", 17),
+    ("update", "all discarded", 17),
+    ("delete", "kept", 17),
+]
+WHOLE = product(
+    ["create", "create in one intent", "update", "delete"],
+    ["kept", "ACL ids discarded", "all discarded"],
+    [1],
+)
 CASES = pytest.mark.parametrize(("work", "ids", "step"), sweep([*SAMPLE, *WHOLE], quick=SAMPLE))
 
 

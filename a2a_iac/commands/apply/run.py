@@ -21,6 +21,7 @@ from a2a_iac.commands.resources import locate
 from a2a_iac.commands.stack_note import keep_stack_note
 from a2a_iac.commands.update_set import retire, write_update_set
 from a2a_iac.engine.apply.run import Run
+from a2a_iac.engine.ledger import intent
 from a2a_iac.engine.ledger.lock import LEASE_SECONDS, Lease
 from a2a_iac.engine.plan.gates import open_gates
 from a2a_iac.engine.state import Survey
@@ -65,6 +66,7 @@ def apply(
     if not plan.changes:
         comparison = still_as_planned(instance, plan, instance.survey(plan.stack))
         plan, survey = approved(comparison), comparison.context.survey
+        intent.withdraw(survey)
         keep_stack_note(instance, survey, comparison.goal, writing=False)
         return _with_waits(Outcome(plan), instance, comparison, out_dir)
     elevated = elevated_edits(instance, plan)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 from a2a_iac.addresses import kind_of
-from a2a_iac.engine.ids import RESOURCE_DIGITS, ledger_id
 from a2a_iac.engine.ledger import disabled
 from a2a_iac.engine.ledger import entry as ledger
 from a2a_iac.findings import Finding, Refusal, error
@@ -29,11 +28,9 @@ def read_owners(answer: Answer) -> Owners:
         owners.findings += refusal.findings
     records = [record for record in answer.records if "value" in record]
     owners.marks = disabled.found_in(Answer(records))
-    for record in records:
-        prefix = record["sys_id"][:RESOURCE_DIGITS]
+    for record in ledger.intents_first(records):
         try:
-            if record["sys_id"] == ledger_id(prefix):
-                owners.entries[prefix] = ledger.parse(record)
+            owners.entries |= ledger.held_in(record)
         except Refusal as refusal:
             owners.findings += refusal.findings
     for kind in sorted({kind_of(entry.address) for entry in owners.entries.values()} - KINDS.keys()):

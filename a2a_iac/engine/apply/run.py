@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from a2a_iac.engine.apply.deletions import deletion_steps
 from a2a_iac.engine.apply.schedule import Situation, next_steps
@@ -11,7 +12,7 @@ from a2a_iac.engine.apply.steps import Phase, Step
 from a2a_iac.engine.apply.switching import Switching
 from a2a_iac.engine.echo import mismatch
 from a2a_iac.engine.ids import part_of
-from a2a_iac.engine.ledger import contents
+from a2a_iac.engine.ledger import contents, intent
 from a2a_iac.engine.ledger import entry as ledger
 from a2a_iac.engine.ledger.writes import record
 from a2a_iac.engine.plan.diff import assess
@@ -57,6 +58,8 @@ class Run:
         due = {row: e.secret for s in survey.states.values() for row, e in s.edits.items() if e.secret}
         self._secret_writes = SecretWrites(survey, self.secrets, due)
         survey.secret_due = lambda _survey, _standing, row: due.get(row.id, "")
+        noted = partial(self.observe, "", "ledger")
+        intent.take_over(survey, self.goal.stack, noted)
         self._stored = dict(survey.ledger)
         self._switching = Switching(survey, self.planned, self.check)
         self._switching.start()
@@ -64,18 +67,21 @@ class Run:
         self._tried: set[str] = set()
         # A rule on the instance may undo a write each time, so each resource gets only so many.
         self._budget = Counter({p: 20 + 4 * len(survey.states[p].all_edits()) for p in self.planned})
-        self._record(
-            {
-                p: contents.before_apply(
-                    survey, self.goal.stack, survey.states[p], account, can_elevate=self.can_elevate
-                )
-                for p in self.planned
-            }
-        )
+        before = {
+            p: contents.before_apply(
+                survey, self.goal.stack, survey.states[p], account, can_elevate=self.can_elevate
+            )
+            for p in self.planned
+        }
+        announced = intent.announce(survey, self.goal.stack, before, noted)
+        self._stored |= announced
+        self._take_entries(announced)
+        self._record({prefix: entry for prefix, entry in before.items() if prefix not in announced})
         self._converge()
         self._conclude()
         self.warnings += self._secret_writes.doubts
         self._record({prefix: self._final_entry(prefix) for prefix in self.planned})
+        intent.withdraw(survey, noted)
         self._switching.finish()
         self.finished = set(self.planned) - self.failed.keys() - self.skipped.keys()
 
@@ -88,7 +94,11 @@ class Run:
             client, self.goal.stack, self._stored, wanted, self.check, observe
         ).items():
             self._fail(prefix, cause)
-        for prefix in wanted:
+        self._take_entries(wanted)
+
+    def _take_entries(self, prefixes: Iterable[str]) -> None:
+        """Have the survey go by what is now stored."""
+        for prefix in prefixes:
             self.survey.ledger.pop(prefix, None)
             if entry := self._stored.get(prefix):
                 self.survey.ledger[prefix] = entry

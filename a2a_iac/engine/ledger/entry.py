@@ -4,10 +4,10 @@ import hmac
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Literal
 
-from a2a_iac.engine.ids import RESOURCE_DIGITS, ledger_id, stack_prefix
+from a2a_iac.engine.ids import RESOURCE_DIGITS, is_intent, ledger_id, stack_prefix
 from a2a_iac.findings import Refusal, error
 from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.client import PREFERENCES
@@ -44,7 +44,12 @@ class Entry:
     """By part: the digest of a script template that the instance has not let a2a-iac empty."""
     off: dict[str, str] = field(default_factory=dict)
     """If a2a-iac left it off: `declared` by the manifests, or the rows' `stamp`, or `by` which account."""
+    announced: str = ""
+    """When its intent was written, if it was in one before it had a row of its own."""
     since: str = field(default="", compare=False)
+    """None of the resource's rows was inserted before this."""
+    intent: str = field(default="", compare=False)
+    """The id of the intent that holds it, while it has no row of its own."""
 
     @property
     def interrupted(self) -> bool:
@@ -81,11 +86,34 @@ def visible(answer: Answer) -> list[Record]:
 
 def entries(answer: Answer) -> dict[str, Entry]:
     """By resource prefix."""
-    return {
-        record["sys_id"][:RESOURCE_DIGITS]: parse(record)
-        for record in visible(answer)
-        if record["sys_id"] == ledger_id(record["sys_id"][:RESOURCE_DIGITS])
-    }
+    found: dict[str, Entry] = {}
+    for record in intents_first(visible(answer)):
+        found |= held_in(record)
+    return found
+
+
+def intents_first(records: list[Record]) -> list[Record]:
+    """The order in which to read them, so that an entry's own row replaces what an intent says."""
+    return sorted(records, key=lambda record: not is_intent(record["sys_id"]))
+
+
+def held_in(record: Record) -> dict[str, Entry]:
+    """By resource prefix: one entry for a resource's own row, many for an intent, and none for any other."""
+    sys_id = record["sys_id"]
+    if sys_id == ledger_id(sys_id[:RESOURCE_DIGITS]):
+        return {sys_id[:RESOURCE_DIGITS]: parse(record)}
+    if not is_intent(sys_id):
+        return {}
+    found = {}
+    for line in record["value"].split("\n")[:-1]:
+        entry = parse(record | {"value": line[RESOURCE_DIGITS:]})
+        found[line[:RESOURCE_DIGITS]] = replace(entry, announced=entry.since, intent=sys_id)
+    return found
+
+
+def intent_text(intended: Mapping[str, Entry]) -> str:
+    """The last line is never read, so a row that the instance cuts short holds only whole entries."""
+    return "".join(f"{prefix} {entry.text()}\n" for prefix, entry in intended.items()) + "end"
 
 
 def parse(record: Record) -> Entry:
@@ -94,7 +122,7 @@ def parse(record: Record) -> Entry:
         content = json.loads(record["value"])
         if content.pop("format") > FORMAT:
             raise Refusal(error("ledger", f"{where} was written by a later release.", "Upgrade a2a-iac."))
-        return Entry(**content, since=record.get("sys_created_on", ""))
+        return Entry(**content, since=content.get("announced") or record.get("sys_created_on", ""))
     except (ValueError, TypeError, KeyError, AttributeError):
         hint = "Delete that row: the next apply writes it again, and sends the resource's secret again."
         raise Refusal(error("ledger", f"{where} is damaged.", hint)) from None

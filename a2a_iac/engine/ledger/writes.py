@@ -26,7 +26,9 @@ def record(
     failed: dict[str, str] = {}
     stalls, outstanding = 0, len(wanted) + 1
     while due := [
-        prefix for prefix, entry in wanted.items() if stored.get(prefix) != entry and prefix not in failed
+        prefix
+        for prefix, entry in wanted.items()
+        if _is_due(stored.get(prefix), entry) and prefix not in failed
     ]:
         stalls, outstanding = stalls + 1 if len(due) >= outstanding else 0, len(due)
         if stalls == ATTEMPTS:
@@ -55,6 +57,10 @@ def record(
     return failed
 
 
+def _is_due(stored: ledger.Entry | None, wanted: ledger.Entry | None) -> bool:
+    return stored != wanted or bool(stored and stored.intent)
+
+
 def _text(entry: ledger.Entry | None) -> str | None:
     return entry.text() if entry else None
 
@@ -67,7 +73,10 @@ def _send(
     observe: Callable[[str, Write, str], None],
 ) -> list[tuple[str, Write, Reply]]:
     user, prefixes, replies = client.user().get("user_sys_id", ""), list(due), []
-    writes = [ledger.preference(ledger_id(p), _text(due[p]), exists=p in stored, user=user) for p in prefixes]
+    with_row = {prefix for prefix, entry in stored.items() if not entry.intent}
+    writes = [
+        ledger.preference(ledger_id(p), _text(due[p]), exists=p in with_row, user=user) for p in prefixes
+    ]
 
     def take(number: int, reply: Reply) -> None:
         replies.append((prefixes[number], writes[number], reply))
