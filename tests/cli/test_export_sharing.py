@@ -4,8 +4,9 @@ import shutil
 
 import pytest
 
+from a2a_iac.sandbox import Fault
 from tests.support.records import agent_row, connection_row, only, record_writes
-from tests.support.wizard import wizard
+from tests.support.wizard import hand_made_acl, wizard
 
 
 def key(sb, **columns):
@@ -118,3 +119,29 @@ def test_an_existing_credential_is_the_same_behind_an_adopted_alias_and_a_new_on
     for env in ("dev", "prod"):
         site.apply("-e", env)
     assert site.run("diff", "dev", "prod", "--json").changes == {}
+
+
+def test_compare_shows_a_second_acl(site, sb, agents):
+    hand_made_acl(sb, wizard(sb, agents, "advisor")["internal_name"], ["catalog"])
+    report = site.run("doctor", "--compare", "advisor", "--json")
+    assert ("sys_security_acl", "name") in [(row["table"], row["column"]) for row in report.json["rows"]]
+    assert "exactly one active ACL" in report.text
+
+
+def test_the_stock_oauth_script_is_no_difference(site, sb, prod, agents):
+    issuer = profile(
+        sb, agents, oauth_api_script=only(sb.rows("sys_script_include", name="OAuthUtil"))["sys_id"]
+    )
+    wizard(sb, agents, "advisor", credential=oauth(sb, issuer))
+    site.run("export", "out")
+    with_secrets_and_prod(site, prod)
+    site.apply("-f", "out", "-e", "prod")
+    assert differences(site) == {}
+
+
+def test_a_dictionary_that_cannot_be_searched_is_not_taken_for_no_references(site, sb, agents):
+    wizard(sb, agents, "advisor")
+    sb.fault = lambda call: (
+        Fault.status(400) if "sys_dictionary" in call.path and "STARTSWITH" in str(call) else None
+    )
+    assert "search of sys_dictionary" in site.run("export", "out").err

@@ -16,7 +16,8 @@ def column_lines(old: Sequence[Cell], new: Sequence[Cell]) -> list[str]:
         texts = [cell.theirs if cell else "" for cell in (first, second)]
         if texts[0] == texts[1] or HIDDEN in texts or NOT_READ in texts:
             continue
-        defaults_differ = len(present) == 2 and all(c.verdict == "same" and not c.written for c in present)
+        untouched = [cell.ours for cell in present if cell.verdict == "same" and not cell.written]
+        defaults_differ = len(set(untouched)) == 2
         if any(cell.unusual for cell in present) or (defaults_differ and set(texts) != {"", "false"}):
             lines.append(f"{key[0]}: {shown(texts[0])} -> {shown(texts[1])}")
     return list(dict.fromkeys(lines))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 from a2a_iac.commands.columns.cell import Cell
 from a2a_iac.commands.columns.records import pair
@@ -11,6 +12,7 @@ from a2a_iac.engine.state import Survey
 from a2a_iac.findings import Finding, warning
 from a2a_iac.kinds import KINDS
 from a2a_iac.kit.export import Export
+from a2a_iac.kit.reading import Reading, View
 from a2a_iac.kit.spec import Entry
 from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.dictionary import Dictionary
@@ -66,12 +68,13 @@ def as_they_are(
     wanted = list(roots)
 
     def gather() -> Export:
-        found = Export(
-            survey.live,
-            lambda kind, view, record: replace(KINDS[kind].read(view, record), gaps=()),
-            {},
-            set(),
-        )
+        def read(kind: str, view: View, record: Record) -> Reading[Any]:
+            reading = KINDS[kind].read(view, record)
+            for gap in reading.gaps:
+                found.warn(f"no entry could describe all of this {kind}: {gap}.", "Check that in Studio.")
+            return replace(reading, gaps=())
+
+        found = Export(survey.live, read, {}, set())
         found.addresses |= addresses
         for kind, record in wanted:
             found.add(kind, record)

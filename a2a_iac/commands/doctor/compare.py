@@ -80,7 +80,8 @@ def compare(instance: Instance, name: str) -> Comparison:
         for address, referrers in examined.referrers.items()
         for each in referrers
     ]
-    return Comparison(name, list(dict.fromkeys(_differences(examined))), extra, rows, examined.findings)
+    findings = [*found.findings, *examined.findings]
+    return Comparison(name, list(dict.fromkeys(_differences(examined))), extra, rows, findings)
 
 
 def _differences(examined: Examination) -> Iterator[Difference]:
