@@ -10,7 +10,7 @@ from a2a_iac.commands.columns.between import column_lines, referrer_lines
 from a2a_iac.commands.columns.cell import UNSEEN, Cell
 from a2a_iac.commands.columns.examine import as_they_are, examine
 from a2a_iac.commands.columns.referrers import Referrer
-from a2a_iac.commands.deployed import roots, view
+from a2a_iac.commands.deployed import hosts, roots, view
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.lines import differences
 from a2a_iac.commands.resources import bare, located
@@ -82,12 +82,16 @@ def _side(project: Project, instance: Instance) -> _Side:
 
     records = survey.live.settle_whole(lambda: roots(survey, addresses))
     named = _not_in_ledger(project, instance, survey, records)
-    records |= {address: record for address, record in named.items() if project.entries[address].adopt}
+    joined = survey.live.settle_whole(lambda: hosts(survey))
+    for address, record in named.items():
+        entry = project.entries[address]
+        if entry.adopt:
+            (joined if getattr(entry, "existing", False) else records)[address] = record
     known = {record["sys_id"]: address for address, record in (named | records).items()}
 
     def read() -> dict[str, Reading[Any]]:
-        shared = view(survey.live, known)
-        found = {address: KINDS[kind_of(address)].read(shared, record) for address, record in records.items()}
+        shared = view(survey.live, known, {record["sys_id"] for record in joined.values()})
+        found = {a: KINDS[kind_of(a)].read(shared, record) for a, record in (joined | records).items()}
         # Settings belong to no stack, and yet decide what each one does.
         for kind in (kind for kind in KINDS.values() if kind.fixed_keys):
             for record in kind.find_all(survey.live):

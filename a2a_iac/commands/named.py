@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from a2a_iac.addresses import kind_of
-from a2a_iac.commands.deployed import root_of
+from a2a_iac.commands.deployed import host_of, root_of
 from a2a_iac.commands.instance import Instance
 from a2a_iac.engine.ids import MARK, RESOURCE_DIGITS, resource_prefix
 from a2a_iac.engine.ledger import disabled, notes
@@ -97,7 +97,10 @@ def _by_address(
         for prefix in matching:
             live.listing(table, "sys_id", prefix)
     records = live.settle(
-        lambda: [root_of(live, kind.roots, prefix, entry) for prefix, entry in matching.items()]
+        lambda: [
+            host_of(live, entry) or root_of(live, kind.roots, prefix, entry)
+            for prefix, entry in matching.items()
+        ]
     )
     return [(kind, record) for record in records if record]
 

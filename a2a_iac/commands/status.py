@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from a2a_iac.addresses import kind_of
-from a2a_iac.commands.deployed import readings, roots
+from a2a_iac.commands.deployed import hosts, readings, roots
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.make import located, make_plan
 from a2a_iac.commands.selection import select
@@ -40,7 +40,7 @@ def status(project: Project, instance: Instance, only: Sequence[str] = ()) -> St
         # What would stop a plan is part of the status, and no failure of this command.
         findings = [replace(finding, level="warning") for finding in refusal.findings]
     live, wanted = survey.live, [*chosen, *only] if only else None
-    found = live.settle_whole(lambda: readings(live, _records(survey, wanted)))
+    found = live.settle_whole(lambda: readings(survey, _records(survey, wanted)))
     endpoints = live.settle(
         lambda: {a: KINDS[kind_of(a)].endpoint(live, root) for a, root in _records(survey, wanted).items()}
     )
@@ -76,7 +76,7 @@ def status(project: Project, instance: Instance, only: Sequence[str] = ()) -> St
 
 
 def _records(survey: Survey, wanted: Sequence[str] | None) -> dict[str, Record]:
-    records = roots(survey)
+    records = hosts(survey) | roots(survey)
     for state in survey.states.values():
         if (root := state.resource.root) and root.id in survey.bound:
             records[state.resource.address] = survey.bound[root.id]

@@ -208,6 +208,12 @@ class Resource:
         return next((row for row in self.rows if row.written), None)
 
     @property
+    def host(self) -> Row | None:
+        """The root, if that is someone else's record which the resource only adds rows to."""
+        root = self.root
+        return root if root and isinstance(root.source, Borrowed) and not root.values else None
+
+    @property
     def managed_rows(self) -> tuple[Row, ...]:
         """A released resource keeps its rows only so that others can still refer to them."""
         return () if self.release else self.rows

@@ -57,6 +57,7 @@ class Export:
         """By address, why an entry is written as `existing`."""
         self._keys: dict[tuple[str, str], str] = {}
         ours = [entry for entry in owners.values() if entry.stack in stacks]
+        self._guests = {entry.host: entry for entry in ours if entry.host}
         self._taken = {address for entry in ours for address in (entry.address, entry.first_address)}
 
     def reserve(self, declared: Mapping[str, Entry], roots: Mapping[str, Record]) -> None:
@@ -70,7 +71,11 @@ class Export:
                 self._keys[entry.kind, repr(as_data(entry))] = key_of(address)
 
     def owner(self, record: Record) -> ledger.Entry | None:
-        return ledger.owner_of(self._owners, record["sys_id"])
+        """For a record that an exported stack only adds rows to, the entry that adds them."""
+        return self._guests.get(record["sys_id"]) or ledger.owner_of(self._owners, record["sys_id"])
+
+    def _is_others(self, record: Record) -> bool:
+        return record["sys_id"] in self._guests or self.foreign(record)
 
     def _address(self, record: Record) -> str:
         owner = self.owner(record)
@@ -89,7 +94,7 @@ class Export:
 
     def add(self, kind: str, record: Record) -> str | None:
         """Export a record and what it links to. Gives its key, or None if no entry can say what it is."""
-        reading = self._read(kind, View(self.live, self._key, self._address), record)
+        reading = self._read(kind, View(self.live, self._key, self._address, self._is_others), record)
         name = getattr(reading.entry, "name", None)
         if reading.gaps:
             message = f'the {kind} "{name}" is left out: {reading.gaps[0]}.'

@@ -39,6 +39,8 @@ class View:
     """The manifest key for a kind's root record."""
     address: Callable[[Record], str] = lambda record: ""
     """The address of the entry that a record is known to belong to."""
+    is_others: Callable[[Record], bool] = lambda record: False
+    """Whether a record is known to be someone else's: another stack's, or one that an entry only adds to."""
     managed: Collection[str] = ()
     """The ids of the records that a plan is about. Of several that could be read, these are, on or off."""
 

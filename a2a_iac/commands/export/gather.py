@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from a2a_iac.addresses import key_of, kind_of
-from a2a_iac.commands.deployed import roots
+from a2a_iac.commands.deployed import hosts, roots
 from a2a_iac.commands.export.folder import Folder
 from a2a_iac.engine.ledger import entry as ledger
 from a2a_iac.engine.state import Survey
@@ -44,7 +44,7 @@ def _everything(survey: Survey) -> Iterator[tuple[str, Record]]:
     for kind in (kind for kind in KINDS.values() if kind.stands_alone):
         for record in sorted(kind.find_all(survey.live), key=lambda record: record.get("name", "")):
             yield kind.name, record
-    for address, record in roots(survey).items():
+    for address, record in (hosts(survey) | roots(survey)).items():
         yield kind_of(address), record
 
 

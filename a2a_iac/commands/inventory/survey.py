@@ -65,7 +65,7 @@ def _of_kind(live: Snapshot, kind: Kind[Any], owners: Owners, instance_url: str)
     assert kind.profile
     roots = {root["sys_id"]: ("", root) for root in kind.find_all(live)}
     for prefix, entry in owners.entries.items():
-        if kind_of(entry.address) == kind.name:
+        if kind_of(entry.address) == kind.name and not entry.host:
             root = root_of(live, kind.roots, prefix, entry) or {}
             roots[root.get("sys_id", prefix)] = prefix, root
     records = view(live, {})

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from a2a_iac.addresses import kind_of
-from a2a_iac.commands.deployed import view
+from a2a_iac.commands.deployed import host_of, view
 from a2a_iac.commands.extra import extra_sources
 from a2a_iac.commands.plan import lines
 from a2a_iac.engine.plan.changes import Change
@@ -44,17 +44,19 @@ def described(context: Context, changes: Mapping[str, Change], waiting: Collecti
     addresses = {place[1]: s.resource.address for s in survey.states.values() if (place := _root(survey, s))}
     managed = {record["sys_id"] for record in survey.bound.values()}
     managed |= {edit.id for state in states for edit in state.all_edits()}
+    others = {entry.host for entry in survey.ledger.values()}
+    others |= {place[1] for s in states if s.resource.host and (place := _root(survey, s))}
 
     def attempt() -> list[Change]:
         """One resource at a time, so that the readings of a thousand cards are never held together."""
         now, then = (
-            replace(view(live, addresses), managed=managed)
+            replace(view(live, addresses, others), managed=managed)
             for live in (survey.live, future_of(survey, states))
         )
         found, misses = [], survey.live.misses
         for state, change in zip(states, changes.values(), strict=True):
             root = _root(survey, state)
-            old, new = _side(now, state, lost_root(survey, state) or root), _side(then, state, root)
+            old, new = _side(now, state, _former_root(survey, state)), _side(then, state, root)
             # Once a record is lacking, this attempt only finds out what else to fetch.
             if survey.live.misses == misses:
                 found.append(_described(context, state, change, old, new, waiting))
@@ -66,6 +68,12 @@ def described(context: Context, changes: Mapping[str, Change], waiting: Collecti
 def _root(survey: Survey, state: State) -> Place | None:
     root = state.resource.root
     return (root.table, survey.bound.get(root.id, {}).get("sys_id", root.id)) if root else None
+
+
+def _former_root(survey: Survey, state: State) -> Place | None:
+    if state.resource.absent and state.entry and (host := host_of(survey.live, state.entry)):
+        return KINDS[kind_of(state.entry.address)].table_of(survey.live, host), host["sys_id"]
+    return lost_root(survey, state) or _root(survey, state)
 
 
 def _side(records: View, state: State, place: Place | None) -> _Side | None:
@@ -92,6 +100,8 @@ def _described(
         details.append("its secret is deleted: a2a-iac never had it, and cannot put it back")
     elif change.deletes and (removal := KINDS[kind_of(change.address)].on_delete):
         details.append(f"{', '.join(old.headline)}: {removal}" if old and new else removal)
+    elif change.deletes and state.entry and state.entry.host:
+        details.append("it stays, and loses only what this entry added")
     elif change.action == "replace" and old:
         details.append(f"replaces: {', '.join(old.headline)}")
     if change.action == "update" and old and new:

@@ -32,6 +32,7 @@ def as_it_stands(survey: Survey, stack: str, state: State) -> Entry | None:
         adopted=foreign_id and (entry.adopted or (bool(resource.adopt) and entry.pending != "create")),
         ids=_ids(survey, state),
         undo=_undo(survey, state),
+        host=_host(survey, state),
         off=_off(survey, state),
         templates={
             part_of(row.id): template_digest(survey, state, row) for row, _ in left_templates(survey, state)
@@ -39,6 +40,13 @@ def as_it_stands(survey: Survey, stack: str, state: State) -> Entry | None:
         chosen=_chosen(state),
         marks={part: mark for part, mark in entry.marks.items() if part in secret_parts},
     )
+
+
+def _host(survey: Survey, state: State) -> str:
+    if state.resource.absent and state.entry:
+        return state.entry.host
+    host = state.resource.host
+    return survey.bound.get(host.id, {}).get("sys_id", "") if host else ""
 
 
 def _off(survey: Survey, state: State) -> dict[str, str]:

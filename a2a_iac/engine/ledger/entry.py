@@ -38,6 +38,8 @@ class Entry:
     """By part: a secret's fingerprint, source and destination, and its row's stamp after it was written."""
     undo: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
     """By table and sys_id: how to hand back a borrowed row."""
+    host: str = ""
+    """The sys_id of someone else's record that it only adds rows to. That is no claim."""
     chosen: dict[str, list[str]] = field(default_factory=dict)
     """By part: the columns that optional keys have set, and that are reset when those keys go."""
     templates: dict[str, str] = field(default_factory=dict)
