@@ -42,6 +42,12 @@ def root_of(live: Snapshot, tables: Iterable[str], prefix: str, entry: Entry | N
     return next(filter(None, records), None)
 
 
+def workflows_with(live: Snapshot, root: Record) -> str:
+    """The quoted names of the workflows that have this record as a member."""
+    names = {name for kind in KINDS.values() for name in kind.workflows_of(live, root["sys_id"])}
+    return ", ".join(f'"{name}"' for name in sorted(names))
+
+
 def view(live: Snapshot, addresses: Mapping[str, str], others: Collection[str] = ()) -> View:
     """A record is called by its entry's key, given its address by sys_id, or else by its name."""
     return View(

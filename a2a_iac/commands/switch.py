@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from a2a_iac.commands.apply.journal import operator
+from a2a_iac.commands.deployed import workflows_with
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.named import Named, find_named
 from a2a_iac.engine.echo import mismatch
@@ -52,7 +53,20 @@ def disable(instance: Instance, name: str, stack: str | None, reason: str) -> Sw
     _set(found, found.switches, "false")
     if vouched:
         findings += _mark(client, found, replace(mark, stamp=ledger.stamp(found.root)), exists=True)
-    return _result(found, findings)
+    return _result(found, [*findings, *_users(found)])
+
+
+def _users(found: Named) -> list[Finding]:
+    """Looked for only once it is off, and a failure to look does not undo that."""
+    try:
+        names = found.live.settle_whole(lambda: workflows_with(found.live, found.root))
+    except Refusal as refusal:
+        message = f"it is off, but the workflows that use it are not known: {refusal.findings[0].message}"
+        return [warning("unreadable", message, "Look for them in Studio.", found.address)]
+    if not names:
+        return []
+    hint = "They stay on, and the steps that need it will fail."
+    return [warning("in-use", f"these workflows use it: {names}.", hint, found.address)]
 
 
 def _mark(

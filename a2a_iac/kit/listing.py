@@ -10,6 +10,8 @@ class AgentLine:
     access: str = ""
     active: bool = False
     action: str = ""
+    members: tuple[str, ...] = ()
+    """Those that it calls instead of an endpoint, each by its address if it has one."""
 
 
 @dataclass(frozen=True)

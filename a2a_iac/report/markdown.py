@@ -96,4 +96,8 @@ def _graph(agents: Sequence[AgentLine]) -> list[str]:
                 node("endpoint", agent.endpoint, '["{}"]'),
             )
             lines.append(f"{access} --> {middle} --> {endpoint}")
+        elif agent.members:
+            members = " & ".join(node("agent", member, '["{}"]') for member in agent.members)
+            access = node("access", agent.access, '(["{}"])')
+            lines.append(f"{access} --> {middle} --> {members}")
     return lines

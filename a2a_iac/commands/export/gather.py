@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from a2a_iac.addresses import key_of, kind_of
-from a2a_iac.commands.deployed import hosts, roots
+from a2a_iac.commands.deployed import hosts, roots, workflows_with
 from a2a_iac.commands.export.folder import Folder
 from a2a_iac.engine.ledger import entry as ledger
 from a2a_iac.engine.state import Survey
@@ -35,6 +35,10 @@ def gather(
         _finish(found, folder.stack, local)
         if not named:
             _name_unused(found)
+        for _, record in named:
+            if users := workflows_with(survey.live, record):
+                message = f'these workflows use "{record.get("name")}": {users}.'
+                found.warn(message, "Name them too, or export everything, to bring them along.")
         return found
 
     return survey.live.settle_whole(attempt)
