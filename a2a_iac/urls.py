@@ -20,7 +20,7 @@ _UNROUTABLE = re.compile(
 _QUERY_SECRET = re.compile(
     r"""
     ( [?&;]
-      (?: [\w.-]{0,40} (?: key | token | secret | passw(?:or)?d | signature | credentials? )
+      (?: [\w.%-]{0,40} (?: key | token | secret | passw(?:or)?d | signature | credentials? )
         | (?: [\w.-]{0,40} [_.-] )? (?: sig | sas | jwt | pwd | auth | authorization )
         | code )
       = )

@@ -44,12 +44,14 @@ def try_sign_in(http: httpx.Client, credential: Credential) -> list[Finding]:
     return tried(http, credential, lambda _: [] if credential.token else [nowhere])
 
 
-def try_on_card(http: httpx.Client, url: str, credential: Credential) -> list[Finding]:
+def try_on_card(
+    http: httpx.Client, url: str, credential: Credential, timeout: float = SECONDS
+) -> list[Finding]:
     def fetch(headers: Mapping[str, str]) -> list[Finding]:
-        fetch_card(http, url, headers, search=False)
+        fetch_card(http, url, headers, search=False, timeout=timeout)
         return []
 
-    return tried(http, credential, fetch)
+    return tried(http, credential, fetch, timeout)
 
 
 def try_on_callback(http: httpx.Client, url: str, credential: Credential) -> list[Finding]:

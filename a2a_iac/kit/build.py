@@ -33,6 +33,10 @@ class Facts:
     """The entries whose URL was probed with success."""
     client_auths: dict[str, str] = field(default_factory=dict)
     """How each OAuth client will prove itself, which its records can decide where no key does."""
+    card_urls: dict[str, str] = field(default_factory=dict)
+    """Of the entries that only fetch a card. With `--only`, those that tell this may not be in the plan."""
+    timeouts: dict[str, float] = field(default_factory=dict)
+    """Likewise, the seconds that a call through an entry may take."""
     names: dict[str, str] = field(default_factory=dict)
     """From cards that have arrived but are not judged yet. They only let a search start a round earlier."""
     accepted: set[tuple[str, Credential]] = field(default_factory=set, repr=False, compare=False)

@@ -48,6 +48,8 @@ class _File:
     endpoints: dict[str, str] = field(default_factory=dict)
     answering: tuple[str, ...] = ()
     client_auths: dict[str, str] = field(default_factory=dict)
+    card_urls: dict[str, str] = field(default_factory=dict)
+    timeouts: dict[str, float] = field(default_factory=dict)
     only: tuple[str, ...] = ()
     spared: tuple[str, ...] = ()
     ignored: tuple[Finding, ...] = ()
@@ -77,6 +79,8 @@ def write(path: Path, plan: Plan) -> None:
         endpoints=facts.endpoints,
         answering=tuple(sorted(facts.answering)),
         client_auths=facts.client_auths,
+        card_urls=facts.card_urls,
+        timeouts=facts.timeouts,
         only=basis.only,
         spared=basis.spared,
         ignored=basis.ignored,
@@ -109,7 +113,7 @@ def _plan(file: _File) -> Plan:
         raise LookupError
     basis = Basis(
         entries,
-        Facts(cards, file.endpoints, set(file.answering), file.client_auths),
+        Facts(cards, file.endpoints, set(file.answering), file.client_auths, file.card_urls, file.timeouts),
         {address: Absent.model_validate(data) for address, data in file.absent.items()},
         file.only,
         file.spared,

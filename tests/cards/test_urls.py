@@ -2,7 +2,9 @@ import pytest
 
 from a2a_iac.urls import has_secret, masked
 
-NAMES = "sig code key token api_key apiKey subscription-key access_token client_secret X-Amz-Signature"
+NAMES = (
+    "sig code key token id%5Ftoken api_key apiKey subscription-key access_token client_secret X-Amz-Signature"
+)
 
 
 @pytest.mark.parametrize("name", NAMES.split())

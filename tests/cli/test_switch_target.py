@@ -69,3 +69,26 @@ def test_enable_exposes_no_undeclared_agent_that_lacks_an_acl(site, sb):
     hand_made_acl(sb, agent_row(sb, TRIAGE)["internal_name"], ["itil"])
     site.run("enable", TRIAGE)
     assert (is_exposed(sb), sb.rows(LEDGER)) == (True, [])
+
+
+@pytest.mark.parametrize("held", [True, False])
+@pytest.mark.parametrize("tables", [("oauth_entity", "api_key"), ("api_key", "oauth_entity")])
+def test_a_client_that_changes_type_stays_as_it_was_switched(site, sb, tables, held):
+    auths = {
+        "api_key": {"type": "api_key"},
+        "oauth_entity": {"type": "oauth", "client_id": "bot", "client_secret": {"env": "OAUTH_SECRET"}},
+    }
+    old, new = tables
+    site.declare(inbound_clients={"bot": {"user": "svc_a2a", "auth": auths[old]}})
+    site.apply()
+    if held:
+        sb.update(old, only(sb.rows(old, name="bot"))["sys_id"], active=False)
+    site.declare(inbound_clients={"bot": {"user": "svc_a2a", "auth": auths[new]}})
+    ever_on = []
+    sb.after_write = lambda _: ever_on.extend(sb.rows(new, name="bot", active="true"))
+    for _ in range(2):
+        site.apply("--allow-delete", code=3 if held else 0)
+    assert bool(ever_on) != held
+    site.run("enable", "bot")
+    assert only(sb.rows(new, name="bot"))["active"] == "true"
+    site.plan("--detailed-exitcode")

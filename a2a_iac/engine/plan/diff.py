@@ -59,9 +59,9 @@ def _state_of(survey: Survey, resource: Resource) -> State:
         return State(resource, resource, state.entry)
     if _looks_up_released_records(survey, state):
         return state
+    find_unwanted(survey, state)
     apply_holds(survey, state)
     resource = state.resource
-    find_unwanted(survey, state)
     for row in resource.rows:
         if row.written and (edit := _compare(survey, state, row)):
             state.edits[row.id] = edit

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from a2a_iac.engine.ledger.disabled import record_prefix
 from a2a_iac.engine.ledger.entry import Entry, stamp
+from a2a_iac.engine.plan.deletions import lost_root
 from a2a_iac.engine.rows import Resource, Row
 from a2a_iac.engine.state import Hold, State, Survey
 from a2a_iac.engine.tables import ConnectionGate
@@ -44,11 +45,14 @@ def apply_holds(survey: Survey, state: State) -> None:
     if _came_with_a_clone(survey, state):
         off |= _admitting_the_source(survey, state)
     if not (declared_off(resource) or lifted_by_manifests(state)):
-        held = [row for row, record in switched_off(survey, state) if not _ours(survey, state, row, record)]
+        found = [*switched_off(survey, state), *_replaced_while_off(survey, state)]
+        held = [row for row, record in found if not _ours(survey, state, row, record)]
         if mark := survey.disabled.get(resource.prefix):
             held = [row for row in resource.rows if row.switch]
         if held and not off:
-            state.holds.append(Hold(str(mark or _cause(survey, survey.bound[held[0].id]))))
+            state.holds.append(
+                Hold(str(mark or _cause(survey, next(r for row, r in found if row is held[0]))))
+            )
         off |= {row.id: {row.switch: "false"} for row in held}
     if off:
         rows = [
@@ -56,6 +60,19 @@ def apply_holds(survey: Survey, state: State) -> None:
         ]
         state.resource = replace(resource, rows=tuple(rows))
         survey.rows |= {row.id: row for row in rows}
+
+
+def _replaced_while_off(survey: Survey, state: State) -> list[tuple[Row, Record]]:
+    """A root that is yet to be made, with the record that it replaces, if that is off."""
+    root = state.declared.root
+    if not (root and root.switch and root.own) or root.id in survey.bound:
+        return []
+    place = lost_root(survey, state)
+    old = state.to_delete.get(place, {}) if place else {}
+    # A running apply may have deleted the old one already, and then `may_switch_on` remembers.
+    if old.get(root.switch) == "false" or survey.may_switch_on is not None:
+        return [(root, old)]
+    return []
 
 
 def _came_with_a_clone(survey: Survey, state: State) -> bool:
@@ -96,7 +113,7 @@ def _last_by(entry: Entry, record: Record) -> bool:
 
 
 def _cause(survey: Survey, record: Record) -> str:
-    if mark := survey.disabled.get(record_prefix(record["sys_id"])):
+    if mark := survey.disabled.get(record_prefix(record.get("sys_id", ""))):
         return str(mark)
     return f"it is switched off, and not by this stack{last_written(record)}"
 

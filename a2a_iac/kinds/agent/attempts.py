@@ -1,33 +1,20 @@
 """Try each alias's new credential where the instance will use it: on an endpoint, or on a card."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
 from a2a_iac.cards.exchange import SECONDS
 from a2a_iac.cards.rpc import try_credential
 from a2a_iac.cards.trying import try_on_card, try_sign_in
-from a2a_iac.kinds.agent.spec import Agent
 from a2a_iac.kinds.alias.sign_in import sent_by
 from a2a_iac.kinds.alias.spec import Alias
 from a2a_iac.kinds.alias.tables import ALIAS
 from a2a_iac.kinds.credentials.attempts import attempt, is_new
-from a2a_iac.kinds.provider.spec import Provider
 from a2a_iac.kit.caller import Caller
 from a2a_iac.kit.trial import Attempt, Pending
 
 
 def attempts(pending: Pending, caller: Caller) -> Iterator[Attempt]:
-    timeouts = {}
-    for agent in pending.entries.values():
-        if isinstance(agent, Agent):
-            source = pending.entries[f"{Provider.kind}.{agent.provider}"]
-            assert isinstance(source, Provider)
-            timeouts[f"{Alias.kind}.{agent.alias}"] = source.timeout
-    cards = defaultdict(list)
-    for provider in pending.entries.values():
-        if isinstance(provider, Provider) and provider.alias:
-            cards[f"{Alias.kind}.{provider.alias}"].append(provider.card_url)
     for address, alias in pending.entries.items():
         if not isinstance(alias, Alias) or alias.existing or not is_new(pending, address, ALIAS):
             continue
@@ -37,19 +24,13 @@ def attempts(pending: Pending, caller: Caller) -> Iterator[Attempt]:
         url = alias.url or pending.facts.endpoints.get(address)
         if (url, credential) in pending.facts.accepted:
             continue
-        if cards[address] and address not in timeouts:
-            yield attempt(address, partial(try_on_card, caller.http, cards[address][0], credential))
+        timeout = pending.facts.timeouts.get(address, SECONDS)
+        if card_url := pending.facts.card_urls.get(address):
+            call = partial(try_on_card, caller.http, card_url, credential, timeout)
         elif url:
-            yield attempt(
-                address,
-                partial(
-                    try_credential,
-                    caller.http,
-                    url,
-                    credential,
-                    versions=caller.versions,
-                    timeout=timeouts.get(address, SECONDS),
-                ),
+            call = partial(
+                try_credential, caller.http, url, credential, versions=caller.versions, timeout=timeout
             )
         else:
-            yield attempt(address, partial(try_sign_in, caller.http, credential))
+            call = partial(try_sign_in, caller.http, credential)
+        yield attempt(address, call)

@@ -73,6 +73,7 @@ def _examined(candidate: Candidate, fetch: Fetch) -> Candidate:
 def _accept(facts: Facts, candidate: Candidate, card: Card) -> None:
     facts.cards[candidate.build.address] = card
     facts.endpoints[candidate.alias.address] = candidate.url
+    _allow_time(facts, candidate.alias.address, candidate.provider)
     candidate.note(check_description(candidate.build.entry.description or card.description))
     # Said only now, so that a policy against it refuses the plan, and does not just keep the old card.
     if candidate.changed and candidate.build.live("card"):
@@ -85,7 +86,14 @@ def _aim_discovery_aliases(context: Context) -> None:
     calling = {build.entry.alias for build in context.every(Agent)}
     for provider in (build.entry for build in context.every(Provider)):
         if provider.alias and provider.alias not in calling:
-            context.facts.endpoints.setdefault(context.at(Alias, provider.alias).address, provider.card_url)
+            address = context.at(Alias, provider.alias).address
+            context.facts.endpoints.setdefault(address, provider.card_url)
+            context.facts.card_urls.setdefault(address, provider.card_url)
+            _allow_time(context.facts, address, provider)
+
+
+def _allow_time(facts: Facts, alias: str, provider: Provider) -> None:
+    facts.timeouts[alias] = max(provider.timeout, facts.timeouts.get(alias, 0))
 
 
 def _fall_back(context: Context, candidates: Sequence[Candidate]) -> None:

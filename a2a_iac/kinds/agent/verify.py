@@ -8,6 +8,7 @@ from a2a_iac.cards.card import Card
 from a2a_iac.cards.credential import Credential, sign_in
 from a2a_iac.cards.rpc import probe, send
 from a2a_iac.findings import Refusal, errors
+from a2a_iac.hosts import is_listed
 from a2a_iac.kinds import credentials
 from a2a_iac.kinds.agent import card as stored_card
 from a2a_iac.kinds.agent.reading import alias_of, is_active, parts
@@ -19,6 +20,7 @@ from a2a_iac.kinds.alias.spec import Alias
 from a2a_iac.kinds.provider.spec import Provider
 from a2a_iac.kit.build import Build, Context
 from a2a_iac.kit.caller import Caller
+from a2a_iac.kit.consent import how_to_trust
 from a2a_iac.kit.reading import View
 from a2a_iac.kit.spec import Check
 from a2a_iac.kit.trial import Job, Trial
@@ -78,14 +80,15 @@ def _credential(alias: Build[Alias], provider: Provider, connection: Record, cal
     named = origin(url) == origin(alias.entry.url or provider.card_url)
     if not named and (declared.secret or not alias.entry.existing):
         raise _NotAsDeclared(f"its rows lead to {url}, which the manifests do not name, so no call was made.")
+    auth, behind = credentials.read(View(alias.snapshot, lambda kind, record: ""), connection)
+    held = credentials.sent(auth, caller.root)
     if alias.entry.existing:
+        _check_token_url(declared, held, caller)
         return declared if connection.get("credential") or declared.secret else Credential()
     if is_someone_elses(alias.entry, entries):
         if connection.get("credential") != owner.live("credential").get("sys_id"):
             raise _NotAsDeclared(_OTHER_CREDENTIAL)
         return declared
-    auth, behind = credentials.read(View(alias.snapshot, lambda kind, record: ""), connection)
-    held = credentials.sent(auth, caller.root)
     same_records = all(owner.live(part).get("sys_id") == each["sys_id"] for part, each in behind.items())
     token_urls = {each.token and each.token.url for each in (held, declared)}
     if not same_records or vars(auth)["type"] != owner.entry.auth.type or len(token_urls) > 1:
@@ -97,6 +100,16 @@ def _credential(alias: Build[Alias], provider: Provider, connection: Record, cal
     if token and declared.token and getattr(auth, "script", None):
         token = replace(token, params=declared.token.params)
     return replace(declared, header=held.header, token=token)
+
+
+def _check_token_url(declared: Credential, held: Credential, caller: Caller) -> None:
+    """No fingerprint vouches for someone else's alias, but its records still show where its secret goes."""
+    if not (declared.token and declared.secret) or declared.instance_only:
+        return
+    place = origin(declared.token.url)
+    if not (held.token and origin(held.token.url) == place) and not is_listed(place, caller.consent.hosts):
+        cause = f"the instance is not known to get its tokens from {place}, so no call was made."
+        raise _NotAsDeclared(f"{cause} {how_to_trust([place])}")
 
 
 @dataclass(frozen=True)
