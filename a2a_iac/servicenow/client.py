@@ -52,9 +52,10 @@ class Client(ExitStack):
     def end_elevation(self) -> None:
         """Sign out of the elevated sessions now, and not only when the client is closed."""
         wires, self._writer.sessions = self._writer.sessions, ()
-        for wire in wires:
-            assert isinstance(wire.sign_in, ElevatedSession)
-            wire.sign_in.sign_out(wire)
+        with ThreadPoolExecutor(LANES) as pool:
+            for wire in wires:
+                assert isinstance(wire.sign_in, ElevatedSession)
+                pool.submit(wire.sign_in.sign_out, wire)
 
     def read(self, queries: Sequence[Query], check: Callable[[], None] = unchecked) -> list[Answer]:
         return read(self.wire, queries, check)

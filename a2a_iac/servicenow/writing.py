@@ -110,10 +110,13 @@ class Writer:
         share = ceil((len(plain) + len(elevated)) / LANES) or 1
         sessions = self.sessions[: ceil(len(elevated) / share)]
         queues = [deque(elevated[n :: len(sessions)]) for n in range(len(sessions))]
-        lanes = [[(wire, queue, len(queue))] for wire, queue in zip(sessions, queues, strict=True)]
-        # What is left when a session is done goes on in its lane. That costs a request, so leave it less.
-        rest = self._plain, plain, share + (2 if lanes else 0)
-        return [[*lane, rest] for lane in lanes] + [[rest]] * (LANES - len(lanes))
+        lanes: list[list[_Turn]] = []
+        for wire, queue in zip(sessions, queues, strict=True):
+            # When its session is done, a lane makes up its share with plain writes.
+            room = share - len(queue)
+            lanes.append([(wire, queue, len(queue)), (self._plain, plain, room if room > 0 else share)])
+        # That costs it a request, so the other lanes leave it less.
+        return lanes + [[(self._plain, plain, share + (2 if lanes else 0))]] * (LANES - len(lanes))
 
     def _size(self, share: int) -> int:
         """A lane's share goes in equal batches, so that no lane is left with a last one to itself."""
