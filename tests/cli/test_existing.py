@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.records import contents, is_active
+from tests.support.records import connection_row, contents, is_active
 from tests.support.site import Site, key_auth
 
 
@@ -76,3 +76,22 @@ def test_someone_elses_credential_without_a_token_warns_and_holds_nothing_up(sit
     assert "token-missing" in site.apply("--json").codes("warning")
     sb.get_oauth_token("gateway")
     assert "token-missing" not in site.plan().codes()
+
+
+@pytest.mark.parametrize("edit", ["moved", "copied"])
+def test_an_alias_that_its_owner_aims_at_another_agent_fails_plan_and_verify(site, sb, owners, edit):
+    owners.declare(aliases={"theirs": {"url": f"{site.agents.url}/advisor/", "auth": key_auth()}})
+    owners.apply()
+    entry = {"alias": {"name": "theirs", "existing": True}, "tests": [{"send": "hi"}]}
+    site.one(**entry)
+    site.apply()
+    assert "the instance's own cannot be tried from here" in site.run("verify").out
+
+    sb.advance(5)
+    change = sb.update if edit == "moved" else sb.copy
+    change("http_connection", connection_row(sb)["sys_id"], connection_url=f"{site.agents.url}/billing/")
+    assert site.plan(code=1).codes("error") == {"endpoint-origin"}
+    assert "the existing alias leads to" in site.run("verify", code=1).out
+    assert not [path for path, _ in site.agents.calls("message/send") if "billing" in path]
+    site.one(**entry, ignore=["endpoint-origin"])
+    site.run("verify")

@@ -12,6 +12,7 @@ from a2a_iac.engine.plan.schema_check import misfits
 from a2a_iac.findings import Finding, Refusal, error, errors, warning
 from a2a_iac.kinds.agent import card as stored_card
 from a2a_iac.kinds.agent import tables as t
+from a2a_iac.kinds.agent.existing_alias import leads_elsewhere
 from a2a_iac.kinds.agent.spec import Agent
 from a2a_iac.kinds.alias.rows import deployed_url
 from a2a_iac.kinds.alias.sign_in import is_someone_elses, sent_once_applied
@@ -80,18 +81,7 @@ class Candidate:
         asynchronous = self.build.entry.mode == "async"
         existing = is_someone_elses(self.alias.entry, self.build.context.entries)
         found = check_fit(card, self.credential, asynchronous=asynchronous, existing=existing)
-        return [*found, *self._other_agents_alias(card)]
-
-    def _other_agents_alias(self, card: Card) -> list[Finding]:
-        """Nobody wrote an existing alias's URL into the manifests, so nobody has vouched for it."""
-        offered = {each.url.rstrip("/") for each in card.interfaces} | {card.endpoint.rstrip("/")}
-        if not (self.alias.entry.existing and self.pin and card.endpoint) or self.pin.rstrip("/") in offered:
-            return []
-        message = f"the existing alias leads to {self.pin}, but the card names {card.endpoint}."
-        hint = "Name this agent's own alias. If a gateway stands between, add `ignore: [endpoint-origin]`."
-        # As an error this code cannot be ignored, so it becomes one only once `ignore` has had its say.
-        standing = self.caller.judge([warning("endpoint-origin", message, hint, self.build.address)])
-        return [replace(finding, level="error") for finding in standing]
+        return [*found, *leads_elsewhere(self.build, card, self.caller)]
 
     def _endpoint(self, card: Card) -> Iterator[Finding]:
         if card.endpoint and self.pin and self.pin != card.endpoint and not self.alias.entry.existing:

@@ -11,6 +11,7 @@ from a2a_iac.findings import Refusal, errors
 from a2a_iac.hosts import is_listed
 from a2a_iac.kinds import credentials
 from a2a_iac.kinds.agent import card as stored_card
+from a2a_iac.kinds.agent.existing_alias import leads_elsewhere
 from a2a_iac.kinds.agent.reading import alias_of, is_active, parts
 from a2a_iac.kinds.agent.spec import Agent
 from a2a_iac.kinds.alias.route import read_route
@@ -61,6 +62,8 @@ def _jobs_of(build: Build[Agent], caller: Caller) -> list[Job]:
         withheld = " ".join(caller.consent.withheld(credential, url))
         return [lambda: [trial.failed(withheld)]]
     card = stored_card.read(records["card"]) if records["card"] else None
+    if card and (elsewhere := leads_elsewhere(build, card, caller)):
+        return _failing(trial, elsewhere[0].message)
     through_mid = bool(read_route(live, connection).keys() & {"mid_server", "mid_cluster"})
     private = through_mid or (is_private(url) and not caller.local)
     callee = _Callee(caller, trial, credential, card, agent.mode == "async", private)
@@ -142,7 +145,7 @@ class _Callee:
             return [self._locked_out(trial)]
         if not outcome.status and self.private:
             return [self._out_of_reach(trial, outcome.detail)]
-        return [trial.ended(outcome)]
+        return [self._noted(trial.ended(outcome))]
 
     def probe(self, timeout: float) -> list[Trial]:
         caller = self.caller
@@ -162,8 +165,14 @@ class _Callee:
         if errors(found):
             return [self._refused(trial, Refusal(*errors(found)))]
         if not found:
-            return [replace(trial, detail="it has no `tests`, so it was probed and not run.")]
+            return [self._noted(replace(trial, detail="it has no `tests`, so it was probed and not run."))]
         return [trial.skipped(str(found[0]))]
+
+    def _noted(self, trial: Trial) -> Trial:
+        if self.credential.available or trial.result != "passed":
+            return trial
+        note = "it let in a call with no credential; the instance's own cannot be tried from here."
+        return replace(trial, detail=f"{trial.detail} Note: {note}")
 
     def _refused(self, trial: Trial, refusal: Refusal) -> Trial:
         if self.private and refusal.findings[0].code == "card-unreachable":
