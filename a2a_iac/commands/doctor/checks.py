@@ -13,6 +13,7 @@ from a2a_iac.findings import Refusal
 from a2a_iac.kinds import KINDS, tables
 from a2a_iac.kit.doctor import WRITE_TEST, Check
 from a2a_iac.results import versioned
+from a2a_iac.servicenow.capture import capture_findings
 from a2a_iac.servicenow.client import Client
 from a2a_iac.servicenow.dictionary import Dictionary
 from a2a_iac.servicenow.queries import Query
@@ -65,7 +66,7 @@ def _examine(instance: Instance) -> list[Check]:
     signed_in = Check("sign-in", "ok", auth.type if auth else "embedded sandbox")
     checks = [
         *_about("connection", [_network(), signed_in, _batch(client)]),
-        *_about("account", [*_roles(client), _elevation(instance)]),
+        *_about("account", [*_roles(client), _elevation(instance), *_capture(client)]),
         *_about("release", release),
     ]
     try:
@@ -165,6 +166,10 @@ def _roles(client: Client) -> Iterator[Check]:
     else:
         cure = f"Give the account the role {SCRIPT_WRITER}, which admin does not include."
         yield Check("scripts", "warning", "not writable, so a new agent keeps its script template", cure)
+
+
+def _capture(client: Client) -> list[Check]:
+    return [Check("update set", "warning", each.message, each.hint) for each in capture_findings(client)]
 
 
 def _elevation(instance: Instance) -> Check:

@@ -22,6 +22,7 @@ from a2a_iac.manifest.project import Project
 from a2a_iac.policy.judge import Judge
 from a2a_iac.policy.rules import learned_findings
 from a2a_iac.report.document import Basis, Plan
+from a2a_iac.servicenow.capture import capture_findings
 
 
 @dataclass(frozen=True)
@@ -137,13 +138,17 @@ def _planned(
     findings = list(dict.fromkeys([*project.findings, *found, *checked, *held]))
     if errors(findings):
         raise Refusal(*findings)
-    with ThreadPoolExecutor(2) as pool:
+    writing = any(change.edits for change in comparison.changes.values())
+    with ThreadPoolExecutor(3) as pool:
+        captured = pool.submit(capture_findings, instance.client) if writing else None
         writers = pool.submit(last_writers, instance, survey, project.name, comparison.changes.values())
         if applying and any(change.action == "update" for change in comparison.changes.values()):
             # The lock will name the account, and asking for it beside the writers saves a round.
             pool.submit(instance.client.user)
         changes = described(context, comparison.changes, {wait.address for wait in waiting})
     changes = with_writers(changes, writers.result())
+    if captured:
+        findings += captured.result()
     basis = replace(basis, ignored=tuple(judge.ignored))
     plan = Plan(
         project.name,
