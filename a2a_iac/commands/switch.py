@@ -90,6 +90,7 @@ def _mark(
 def enable(instance: Instance, name: str, stack: str | None, lock_timeout: float) -> Switched:
     found = find_named(instance, name, stack)
     if found.entry is None:
+        _check_it_was_on(found)
         findings = list(_switch_on(found))
         if not errors(findings):
             _unmark(instance.client, found)
@@ -100,6 +101,16 @@ def enable(instance: Instance, name: str, stack: str | None, lock_timeout: float
         return _result(found, _lift(instance, found))
     finally:
         lease.release()
+
+
+def _check_it_was_on(found: Named) -> None:
+    """What a stack can borrow is off from the start, so switching it on could open it for the first time."""
+    if found.kind.borrows and not found.mark and not any(each.is_on for each in found.switches):
+        message = (
+            f'"{found.name}" was not switched off by `disable`, so this could open it for the first time.'
+        )
+        hint = f"Declare it under `{found.kind.section}` and apply, or switch it on in Studio."
+        raise Refusal(error("held", message, hint))
 
 
 def _lift(instance: Instance, found: Named) -> list[Finding]:

@@ -34,13 +34,13 @@ class Facts:
     client_auths: dict[str, str] = field(default_factory=dict)
     """How each OAuth client will prove itself, which its records can decide where no key does."""
     card_urls: dict[str, str] = field(default_factory=dict)
-    """Of the entries that only fetch a card. With `--only`, those that tell this may not be in the plan."""
+    """The card that an entry fetches. With `--only`, those that tell this may not be in the plan."""
     timeouts: dict[str, float] = field(default_factory=dict)
     """Likewise, the seconds that a call through an entry may take."""
     names: dict[str, str] = field(default_factory=dict)
     """From cards that have arrived but are not judged yet. They only let a search start a round earlier."""
     accepted: set[tuple[str, Credential]] = field(default_factory=set, repr=False, compare=False)
-    """Each endpoint with the credential that it let in, which apply need not try again. Never saved."""
+    """Each URL with the credential that it let in, which apply need not try again. Never saved."""
 
 
 @dataclass(frozen=True)

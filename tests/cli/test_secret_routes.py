@@ -100,3 +100,14 @@ def test_a_saved_plans_trial_waits_as_long_as_the_provider_says(site, agents, mo
     admits["advisor"] = lambda _: ended.wait(10) or True
     assert "secret-untried" in site.run("apply", "plan_output/dev.plan.json").err
     ended.set()
+
+
+def test_an_alias_that_calls_is_tried_on_its_private_card_too(site, sb, agents, monkeypatch):
+    agents.card_admits["advisor"] = lambda headers: headers.get("X-Key") == KEY
+    site.one(provider={"card_url": agents.card_url("advisor"), "alias": "advisor"})
+    site.apply()
+    assert [method for method, *_ in agents.seen].count("GET") == 1
+    before = len(sb.writes)
+    monkeypatch.setenv("AGENT_KEY", "mistyped")
+    assert "auth-mismatch" in site.apply(code=1).err
+    assert not record_writes(sb, before)

@@ -92,3 +92,9 @@ def test_a_client_that_changes_type_stays_as_it_was_switched(site, sb, tables, h
     site.run("enable", "bot")
     assert only(sb.rows(new, name="bot"))["active"] == "true"
     site.plan("--detailed-exitcode")
+
+
+def test_enable_does_not_expose_an_agent_for_the_first_time(site, sb):
+    hand_made_acl(sb, agent_row(sb, TRIAGE)["internal_name"], ["itil"])
+    assert "exposed_agents" in site.run("enable", TRIAGE, code=1).err
+    assert not is_exposed(sb)

@@ -1,4 +1,4 @@
-"""Try each alias's new credential where the instance will use it: on an endpoint, or on a card."""
+"""Try each alias's new credential where the instance will use it: on an endpoint, and on a card."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -21,16 +21,13 @@ def attempts(pending: Pending, caller: Caller) -> Iterator[Attempt]:
         credential = sent_by(alias, pending.entries, caller.root, pending.facts.client_auths.get(address, ""))
         if credential.secret is None and not credential.instance_only:
             continue
-        url = alias.url or pending.facts.endpoints.get(address)
-        if (url, credential) in pending.facts.accepted:
-            continue
-        timeout = pending.facts.timeouts.get(address, SECONDS)
-        if card_url := pending.facts.card_urls.get(address):
-            call = partial(try_on_card, caller.http, card_url, credential, timeout)
-        elif url:
-            call = partial(
-                try_credential, caller.http, url, credential, versions=caller.versions, timeout=timeout
-            )
-        else:
-            call = partial(try_sign_in, caller.http, credential)
-        yield attempt(address, call)
+        facts, http = pending.facts, caller.http
+        url, card_url = alias.url or facts.endpoints.get(address), facts.card_urls.get(address)
+        timeout = facts.timeouts.get(address, SECONDS)
+        if card_url and (card_url, credential) not in facts.accepted:
+            yield attempt(address, partial(try_on_card, http, card_url, credential, timeout))
+        if not url:
+            yield attempt(address, partial(try_sign_in, http, credential))
+        elif (url, credential) not in facts.accepted and facts.endpoints.get(address, url) != card_url:
+            call = partial(try_credential, http, url, credential, versions=caller.versions, timeout=timeout)
+            yield attempt(address, call)

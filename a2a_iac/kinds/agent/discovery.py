@@ -66,6 +66,8 @@ def _examined(candidate: Candidate, fetch: Fetch) -> Candidate:
         ]
     else:
         candidate.note(fetch.findings)
+        if fetch.signed_in:
+            candidate.build.context.facts.accepted.add((fetch.provider.card_url, fetch.credential))
         candidate.examine(card)
     return candidate
 
@@ -85,9 +87,12 @@ def _aim_discovery_aliases(context: Context) -> None:
     """An alias that only fetches a card leads to that card."""
     calling = {build.entry.alias for build in context.every(Agent)}
     for provider in (build.entry for build in context.every(Provider)):
-        if provider.alias and provider.alias not in calling:
-            address = context.at(Alias, provider.alias).address
+        if not provider.alias:
+            continue
+        address = context.at(Alias, provider.alias).address
+        if provider.alias not in calling:
             context.facts.endpoints.setdefault(address, provider.card_url)
+        if provider.alias not in calling or not provider.card_file:
             context.facts.card_urls.setdefault(address, provider.card_url)
             _allow_time(context.facts, address, provider)
 

@@ -32,6 +32,11 @@ class Fetch:
     def _may_sign_in(self) -> bool:
         return not self.caller.consent.lacking(self.credential, self.provider.card_url)
 
+    @property
+    def signed_in(self) -> bool:
+        """Whether the card was asked for with the credential."""
+        return self.credential.available and not (self._withheld or self.provider.card_file)
+
     def start_early(self) -> None:
         """Before the instance has told where it sends the secret, so only if that does not matter."""
         if self._may_sign_in:
