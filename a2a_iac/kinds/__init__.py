@@ -6,6 +6,7 @@ from a2a_iac.engine.tables import Tables
 from a2a_iac.kinds.acl.kind import ACL
 from a2a_iac.kinds.agent.kind import AGENT
 from a2a_iac.kinds.alias.kind import ALIAS
+from a2a_iac.kinds.alias.other_urls import urls_in
 from a2a_iac.kinds.callback.kind import CALLBACK
 from a2a_iac.kinds.channel.kind import CHANNEL
 from a2a_iac.kinds.exposed_agent.kind import EXPOSED_AGENT
@@ -18,7 +19,7 @@ from a2a_iac.kit.kind import Kind, Section
 from a2a_iac.kit.markers import Link, fields_with
 from a2a_iac.servicenow.dictionary import Dictionary
 
-__all__ = ["INLINE", "KINDS", "SECTIONS", "entry_of_format_1", "tables"]
+__all__ = ["INLINE", "KINDS", "SECTIONS", "entry_of_format_1", "tables", "urls_in"]
 
 SECTIONS: dict[str, Section[Any]] = {}
 """By the kind in an address. Each comes after those that it links to."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from a2a_iac.commands.inventory.survey import Found
-from a2a_iac.findings import Finding, error, warning
+from a2a_iac.findings import Finding, warning
 from a2a_iac.kit.inventory import Destination
 from a2a_iac.manifest.project import Target
 from a2a_iac.policy.limits import label_findings
@@ -28,13 +28,9 @@ def breaches(target: Target, found: Found, labels: Mapping[str, str] | None, hel
 
 def _of_url(target: Target, destination: Destination) -> Iterator[Finding]:
     url, called, behind_firewall = destination
-    if is_url(url):
-        yield from url_findings(target.policies, url, called.what)
-        if not target.local:
-            yield from reach_findings(url, called.what, may_be_private=behind_firewall and called.routed)
-    elif any(policy.hosts is not None for policy in target.policies.values()):
-        message = f'{called.what} "{url}" is no plain URL, so its host cannot be held against the policy.'
-        yield error("host-not-allowed", message, "Correct it on the instance.")
+    yield from url_findings(target.policies, url, called.what)
+    if is_url(url) and not target.local:
+        yield from reach_findings(url, called.what, may_be_private=behind_firewall and called.routed)
 
 
 def unchecked(target: Target) -> Iterator[Finding]:

@@ -29,11 +29,21 @@ CLIENT_AUTHS = {
 STOCK_SCRIPT = "3e3a3a11c333210016194ffe5bba8f70"
 """OAuthUtil, which changes nothing in a request."""
 
+URLS = {
+    "token_url": "the token URL",
+    "auth_url": "the sign-in URL",
+    "refresh_token_url": "the refresh URL",
+    "revoke_token_url": "the revocation URL",
+}
+"""Every column of a provider that leads to its issuer, and how a message names it."""
+
 ENTITY_TABLE = Table(
     ENTITY,
     plain("name", "type", "active", "client_id", "default_grant_type", "auth_url", "redirect_url")
     | {
         "token_url": DESTINATION,
+        "refresh_token_url": WEAK,
+        "revoke_token_url": WEAK,
         "client_secret": SECRET,
         CLIENT_AUTH: Field(meaning=lambda text: text or CLIENT_AUTHS["body"]),
         "oauth_api_script": Field(to=(SCRIPT,), meaning=lambda text: text or STOCK_SCRIPT),
