@@ -15,6 +15,7 @@ from a2a_iac.kinds.inbound_client.kind import INBOUND_CLIENT
 from a2a_iac.kinds.provider.kind import PROVIDER
 from a2a_iac.kinds.settings.kind import SETTINGS
 from a2a_iac.kinds.shared_credential.kind import SHARED_CREDENTIAL
+from a2a_iac.kinds.workflow.kind import WORKFLOW
 from a2a_iac.kit.kind import Kind, Section
 from a2a_iac.kit.markers import Link, fields_with
 from a2a_iac.servicenow.dictionary import Dictionary
@@ -36,7 +37,17 @@ def _register(*sections: Section[Any]) -> None:
 
 
 _register(
-    SETTINGS, SHARED_CREDENTIAL, ALIAS, PROVIDER, ACL, CHANNEL, CALLBACK, AGENT, EXPOSED_AGENT, INBOUND_CLIENT
+    SETTINGS,
+    SHARED_CREDENTIAL,
+    ALIAS,
+    PROVIDER,
+    ACL,
+    CHANNEL,
+    CALLBACK,
+    AGENT,
+    EXPOSED_AGENT,
+    INBOUND_CLIENT,
+    WORKFLOW,
 )
 
 KINDS: dict[str, Kind[Any]] = {name: each for name, each in SECTIONS.items() if isinstance(each, Kind)}
