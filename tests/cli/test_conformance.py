@@ -11,6 +11,7 @@ from a2a_iac.manifest.load import load_project
 from tests.support.records import contents, ledger_rows, only, record_writes
 from tests.support.site import key_auth
 from tests.support.sweep import sweep
+from tests.support.workflows import onboarding
 
 
 def samples(site):
@@ -63,6 +64,10 @@ def samples(site):
             "inbound_client.bot",
             serving | {"inbound_clients": {"bot": clients["bot"]}},
         ),
+        "workflow": (
+            "workflow.onboarding",
+            agent | {"workflows": {"onboarding": onboarding(channels=["hr"])}},
+        ),
     }
 
 
@@ -71,6 +76,7 @@ CASES = [
     *("alias/none", "alias/api_key", "alias/oauth", "alias/basic", "alias/jwt"),
     *("provider", "acl", "channel", "callback"),
     *("agent", "exposed_agent", "inbound_client/oauth", "inbound_client/api_key"),
+    "workflow",
 ]
 FIXED_AT_INSERT = [("sys_security_acl", "type")]
 

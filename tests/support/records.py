@@ -19,6 +19,8 @@ TABLES = [
     ),
     *("oauth_entity", "oauth_entity_profile", "oauth_entity_scope", "oauth_entity_profile_scope"),
     *("sn_aia_agent", "sn_aia_agent_config", "sn_aia_version", "sys_security_acl", "sys_security_acl_role"),
+    *("sn_aia_usecase", "sn_aia_usecase_config_override", "sn_aia_team", "sn_aia_team_member"),
+    *("sys_agent_access_role_configuration", "sys_agent_access_role_mapping"),
     *("sn_aia_skill_metadata", "sys_gen_ai_skill", "sys_cs_context_profile_skill"),
     *(
         "oauth_entity_auth_scope_mapping",
@@ -121,7 +123,8 @@ def closed_until_ready(sb, declared):
 
 def contents(sb):
     """Every record, in a form that is equal for two instances that differ only in ids and timestamps."""
-    rows = {row["sys_id"]: (table, row) for table in TABLES for row in sb.rows(table)}
+    tables = [t for t in TABLES if sb.behaviour.role_mapping_table or t != "sys_agent_access_role_mapping"]
+    rows = {row["sys_id"]: (table, row) for table in tables for row in sb.rows(table)}
 
     def text(sys_id, depth):
         table, row = rows[sys_id]
