@@ -40,7 +40,8 @@ def status(project: Project, instance: Instance, only: Sequence[str] = ()) -> St
         # What would stop a plan is part of the status, and no failure of this command.
         findings = [replace(finding, level="warning") for finding in refusal.findings]
     live, wanted = survey.live, [*chosen, *only] if only else None
-    found = live.settle_whole(lambda: readings(survey, _records(survey, wanted)))
+    declared = {row.table for row in survey.rows.values()}
+    found = live.settle_whole(lambda: readings(survey, _records(survey, wanted)), declared)
     endpoints = live.settle(
         lambda: {a: KINDS[kind_of(a)].endpoint(live, root) for a, root in _records(survey, wanted).items()}
     )

@@ -35,7 +35,8 @@ def verify(
         jobs = context.survey.live.settle_whole(
             lambda: [
                 job for kind in KINDS.values() if kind.verify for job in kind.verify(context, chosen, caller)
-            ]
+            ],
+            {row.table for row in context.survey.rows.values()},
         )
         results = [trial for trials in pool.map(lambda job: job(), jobs) for trial in trials]
     return Verification(results, project.judge()(skipped_tests(results)))

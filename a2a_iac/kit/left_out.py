@@ -25,7 +25,7 @@ def may_have_been_set(build: Build[Any], row_id: str, column: str) -> bool:
     recorded = build.context.survey.ledger.get(build.prefix)
     if recorded and column in recorded.chosen.get(part_of(row_id), []):
         return True
-    return _cloned_past_the_ledger(build)
+    return column in build.context.survey.bound.get(row_id, {}) and _cloned_past_the_ledger(build)
 
 
 def _cloned_past_the_ledger(build: Build[Any]) -> bool:

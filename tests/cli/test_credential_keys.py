@@ -163,6 +163,8 @@ def test_a_secret_that_is_taken_out_never_reaches_the_next_issuer(site, sb, keys
 def test_after_a_clone_the_sources_route_and_sign_in_are_gone(site, sb, prod, keep_ledger):
     site.environment("prod", prod)
     prod.advance(60)
+    for instance in (sb, prod):
+        instance.remove_column("oauth_entity", "jwt_provider")
     declare(site, auth=site.oauth(client_auth="basic", script="OAuthAudience"), mid_server="mid-01")
     site.apply("--env", "prod")
     declare(site, auth=site.oauth())
@@ -173,3 +175,13 @@ def test_after_a_clone_the_sources_route_and_sign_in_are_gone(site, sb, prod, ke
     assert entity(sb)["oauth_api_script"] == ""
     assert entity(sb)["send_client_credentials_as"] == "request_body_parameter"
     assert site.converged("--env", "dev")
+
+
+def test_an_inline_credential_becomes_a_shared_one_of_the_same_name(site, sb):
+    declare(site, auth=key_auth())
+    site.apply()
+    alias = {"url": f"{site.agents.url}/advisor/", "auth": "gateway"}
+    site.declare(credentials={"gateway": key_auth()}, aliases={"gateway": alias})
+    site.apply()
+    assert connection(sb)["credential"] == only(sb.rows("api_key_credentials"))["sys_id"]
+    assert site.converged()

@@ -95,3 +95,19 @@ def test_an_alias_that_its_owner_aims_at_another_agent_fails_plan_and_verify(sit
     assert not [path for path, _ in site.agents.calls("message/send") if "billing" in path]
     site.one(**entry, ignore=["endpoint-origin"])
     site.run("verify")
+
+
+@pytest.mark.parametrize("used", ["credential", "alias"])
+def test_a_team_needs_no_access_to_the_oauth_records_that_it_uses(site, sb, owners, used):
+    alias = {"url": f"{site.agents.url}/advisor/", "auth": "gateway"}
+    owners.declare(credentials={"gateway": site.oauth()}, aliases={"theirs": alias})
+    owners.apply()
+    for table in ("oauth_entity", "oauth_entity_profile", "oauth_credential"):
+        sb.deny_table(table)
+    if used == "credential":
+        declare(site, {"existing": True})
+    else:
+        site.one(alias={"name": "theirs", "existing": True})
+    site.apply()
+    assert site.run("verify", "--json").json["summary"]["passed"] == 1
+    assert [line["drift"] for line in site.run("status", "--json").json["agents"]] == ["in sync"]

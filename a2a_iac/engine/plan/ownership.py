@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from a2a_iac.addresses import key_of
 from a2a_iac.engine.ids import MARK, stack_prefix
 from a2a_iac.engine.ledger import entry as ledger
+from a2a_iac.engine.plan.deletions import lost_root
 from a2a_iac.engine.read.binding import clashes
 from a2a_iac.engine.rows import Goal, Own, Row
 from a2a_iac.engine.state import State, Survey
@@ -34,9 +35,18 @@ def _taken_keys(survey: Survey) -> Iterator[tuple[State, Row, Record]]:
         for row in state.resource.rows:
             edit = state.edits.get(row.id)
             takes_key = edit and row.own and not edit.after.keys().isdisjoint((*row.key, *row.unique))
-            if takes_key and (others := clashes(survey, state, row)):
+            others = clashes(survey, state, row) if takes_key else []
+            if others := [record for record in others if not _gives_way(survey, row, record)]:
                 yield state, row, others[0]
                 break
+
+
+def _gives_way(survey: Survey, row: Row, record: Record) -> bool:
+    """A part that its entry is dropping has no claim to its name, as when a credential becomes shared."""
+    place = row.table, record["sys_id"]
+    return not row.unique and any(
+        place in state.to_delete and not lost_root(survey, state) for state in survey.states.values()
+    )
 
 
 def _belongs(state: State, what: str, owner: ledger.Entry) -> Finding:

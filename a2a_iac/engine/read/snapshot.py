@@ -6,7 +6,7 @@ Asking for an unread record outside `settle` raises, so "not read yet" is never 
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from copy import copy
 from typing import TypeVar
 
@@ -198,14 +198,18 @@ class Snapshot:
             if not self._wanted:
                 return result
 
-    def settle_whole(self, compute: Callable[[], T]) -> T:
-        """As `settle`, for a result that would mislead if a row were hidden."""
+    def settle_whole(self, compute: Callable[[], T], needed: Container[str] | None = None) -> T:
+        """As `settle`, for a result that would mislead if a row were hidden.
+
+        Given the tables that are `needed`, any other may be closed to the account.
+        """
         result = self.settle(compute)
         hint = "Give this account read access: a row that cannot be read is never taken for an absent one."
         gaps = [
             error("unreadable", f"cannot read {name}: {answer.gap}.", hint)
             for name, answer in self.gaps.items()
             if not (answer.no_table or self.tables[name].optional)
+            and (needed is None or name in needed or not answer.refused)
         ]
         if gaps:
             raise Refusal(*gaps)

@@ -83,15 +83,17 @@ def _credential(alias: Build[Alias], provider: Provider, connection: Record, cal
     named = origin(url) == origin(alias.entry.url or provider.card_url)
     if not named and (declared.secret or not alias.entry.existing):
         raise _NotAsDeclared(f"its rows lead to {url}, which the manifests do not name, so no call was made.")
-    auth, behind = credentials.read(View(alias.snapshot, lambda kind, record: ""), connection)
-    held = credentials.sent(auth, caller.root)
+    # Someone else's credential may be closed to this account, so its records are read only if need be.
+    records = View(alias.snapshot, lambda kind, record: "")
     if alias.entry.existing:
-        _check_token_url(declared, held, caller)
+        _check_token_url(declared, records, connection, caller)
         return declared if connection.get("credential") or declared.secret else Credential()
     if is_someone_elses(alias.entry, entries):
         if connection.get("credential") != owner.live("credential").get("sys_id"):
             raise _NotAsDeclared(_OTHER_CREDENTIAL)
         return declared
+    auth, behind = credentials.read(records, connection)
+    held = credentials.sent(auth, caller.root)
     same_records = all(owner.live(part).get("sys_id") == each["sys_id"] for part, each in behind.items())
     token_urls = {each.token and each.token.url for each in (held, declared)}
     if not same_records or vars(auth)["type"] != owner.entry.auth.type or len(token_urls) > 1:
@@ -105,11 +107,12 @@ def _credential(alias: Build[Alias], provider: Provider, connection: Record, cal
     return replace(declared, header=held.header, token=token)
 
 
-def _check_token_url(declared: Credential, held: Credential, caller: Caller) -> None:
+def _check_token_url(declared: Credential, records: View, connection: Record, caller: Caller) -> None:
     """No fingerprint vouches for someone else's alias, but its records still show where its secret goes."""
     if not (declared.token and declared.secret) or declared.instance_only:
         return
     place = origin(declared.token.url)
+    held = credentials.sent(credentials.read(records, connection)[0], caller.root)
     if not (held.token and origin(held.token.url) == place) and not is_listed(place, caller.consent.hosts):
         cause = f"the instance is not known to get its tokens from {place}, so no call was made."
         raise _NotAsDeclared(f"{cause} {how_to_trust([place])}")
