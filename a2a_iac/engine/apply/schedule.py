@@ -188,6 +188,7 @@ def _with_tentative(survey: Survey, state: State, steps: list[Step], tried: set[
         values = {column: value for column, value in edit.after.items() if column not in edit.unknown}
         if values and row.id in by_row:
             steps[by_row[row.id]] = replace(steps[by_row[row.id]], tentative=values)
-        elif values and row.id not in state.edits:
+        # A switch cannot wait for its own write, since the ledger calls the creation finished before that.
+        elif values and (row.switch or row.id not in state.edits):
             steps.append(Step(Phase.BUILD, "update", row.table, edit.id, row=row, tentative=values))
     return steps
