@@ -27,6 +27,7 @@ from tests.support.records import (
 )
 from tests.support.site import Site, key_auth
 from tests.support.wizard import hand_made_acl
+from tests.support.workflows import onboarding
 
 PLAN = "plan_output/dev.plan.json"
 ACL_NAME = "global.global.advisor"
@@ -47,6 +48,9 @@ LABELS = {
     "post_processing_message": "messages.completed",
     "agent_card_url": "card_url",
     "api": "subflow",
+    "base_plan": "steps",
+    "execution_mode": "mode",
+    "run_as_user": "run_as.user",
     "connection_credential_alias": "alias",
 }
 """The manifest key of each column whose name differs from it."""
@@ -80,7 +84,13 @@ def shows(details, write, replaced):
     )
 
 
+def with_workflows(site):
+    joined = {"name": "Incident Handling", "existing": True, "agents": ["advisor"]}
+    return site.everything() | {"workflows": {"onboarding": onboarding(), "joined": joined}}
+
+
 def edit_manifests(site, sections, edit):
+    workflow = sections["workflows"].get("onboarding", {})
     advisor, billing = sections["agents"].get("advisor", {}), sections["agents"].get("billing", {})
     copilot = sections["inbound_clients"].get("copilot", {})
     target, change = {
@@ -105,17 +115,24 @@ def edit_manifests(site, sections, edit):
             site.agents.cards,
             {"advisor": {"version": "2", "skills": [skill("ask") | {"name": "Tell"}]}},
         ),
+        "steps": (workflow, {"steps": "Ask advisor.", "mode": "autonomous"}),
+        "members": (workflow, {"agents": ["billing"], "name": "Welcome"}),
+        "identity": (workflow, {"run_as": {"user": "ai_worker"}}),
+        "mask": (workflow, {"run_as": {"roles": ["catalog"]}, "channels": ["panel"]}),
         "rotate": (os.environ, {"AGENT_KEY": "second"}),
     }.get(edit, ({}, {}))
     target.update(change)
     if edit.startswith("remove "):
         section, key = edit.split()[1:]
-        del sections[section][key]
+        sections[section].pop(key, None)
+    if edit == "remove agents advisor":
+        sections["workflows"] = {}
 
 
 MANIFEST_EDITS = [
     *("rename", "describe", "widen", "narrow", "channels", "message", "off", "sync", "subflow", "extra"),
     *("to oauth", "scopes", "move", "callback", "client type", "client name", "setting", "card", "rotate"),
+    *("steps", "members", "identity", "mask", "remove workflows onboarding", "remove workflows joined"),
     *("remove agents advisor", "remove exposed_agents triage", "remove inbound_clients bot"),
 ]
 HAND_EDITS = [
@@ -133,6 +150,9 @@ HAND_EDITS = [
     ("sys_gen_ai_skill", {"skill_name": "Edited"}),
     ("sys_security_acl", {"active": False}),
     ("std_http_auth", {"type": ""}),
+    ("sn_aia_usecase", {"base_plan": "Edited", "team": ""}),
+    *((table, None) for table in ("sn_aia_team_member", "sn_aia_usecase_config_override")),
+    ("sys_agent_access_role_mapping", None),
     *((table, None) for table in ("http_connection", "api_key_credentials", "oauth_entity_profile_scope")),
     *((table, None) for table in (EXTERNAL + "card", EXTERNAL + "configuration", "sys_gen_ai_skill")),
     *((table, None) for table in ("sys_security_acl", "sys_security_acl_role", "sys_auth_profile_mapping")),
@@ -152,7 +172,7 @@ def test_each_write_of_any_apply_was_visible_in_all_four_formats(deployed, examp
     if not start:
         start["stock"] = {row["sys_id"] for table, _ in HAND_EDITS for row in sb.rows(table)}
         site.environment("dev", sb)
-        site.declare(**site.everything())
+        site.declare(**with_workflows(site))
         site.apply()
         start["rows"] = sb.dump()
 
@@ -165,7 +185,7 @@ def test_each_write_of_any_apply_was_visible_in_all_four_formats(deployed, examp
     def check(manifest_edits, hand_edits):
         sb.restore(start["rows"])
         site.agents.cards.clear()
-        sections = site.everything()
+        sections = with_workflows(site)
         for edit in manifest_edits:
             edit_manifests(site, sections, edit)
         site.declare(**sections)
