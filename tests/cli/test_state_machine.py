@@ -37,6 +37,7 @@ from tests.support.records import (
 )
 from tests.support.site import Site, key_auth
 from tests.support.wizard import wizard
+from tests.support.workflows import is_on, members, never_unguarded, onboarding
 
 STEPS = int(os.environ.get("STEPS", "200"))
 CONFIG = "sn_aia_agent_config"
@@ -114,6 +115,7 @@ class Deployments(RuleBasedStateMachine):
         self.revoked = set()  # The keys of agents that a person switched off, and that must stay off.
         self.doubtful = set()  # Those that may be held.
         self.update_sets = []
+        self.workflow = {}
         self.declare()
 
     def teardown(self):
@@ -121,7 +123,13 @@ class Deployments(RuleBasedStateMachine):
             self.stack.close()
 
     def declare(self):
-        self.site.declare(channels=CHANNELS, agents=self.entries)
+        """The workflow, if there is one, and somebody else's both hold every agent that is declared on."""
+        team = [{"name": "Incident Triage"}, *(key for key, entry in self.entries.items() if entry["active"])]
+        shared = {"agents": team, "ignore": ["member-narrower"]}
+        workflows = {"joined": {"name": "Incident Handling", "existing": True, **shared}}
+        if self.workflow:
+            workflows["flow"] = onboarding(**self.workflow, **shared)
+        self.site.declare(channels=CHANNELS, agents=self.entries, workflows=workflows)
 
     def ours(self, table):
         return [row for row in self.sb.rows(table) if (table, row["sys_id"]) not in self.theirs]
@@ -137,7 +145,7 @@ class Deployments(RuleBasedStateMachine):
         # Switching an agent off in the manifests, or removing it, ends a person's hold on it.
         self.revoked = {key for key in self.revoked if self.entries.get(key, {}).get("active")}
         declared = {entry["name"]: declared_audience(entry["acl"]) for entry in self.entries.values()}
-        with closed_until_ready(self.sb, declared):
+        with closed_until_ready(self.sb, declared), never_unguarded(self.sb):
             yield
 
     def switches(self, key):
@@ -167,6 +175,30 @@ class Deployments(RuleBasedStateMachine):
             key, **entry | {"name": key + entry["name"], "alias": {"auth": auth}}
         )
         self.declare()
+
+    @rule(
+        name=st.sampled_from(["Onboarding", "Welcome"]),
+        active=st.booleans(),
+        run_as=st.sampled_from([{"roles": ["itil"]}, {"roles": ["catalog"]}, {"user": "ai_worker"}]),
+    )
+    def edit_the_workflow(self, **keys):
+        self.workflow = keys
+        self.declare()
+
+    @rule()
+    def remove_the_workflow(self):
+        if not self.ledger_lost:
+            self.workflow = {}
+            self.declare()
+
+    @rule()
+    def hold_the_workflow(self):
+        if self.workflow.get("active"):
+            self.converge()
+            self.site.run("disable", "workflow.flow", "-e", "dev")
+            self.apply(code=3)
+            assert not is_on(self.sb, self.workflow["name"])
+            self.site.run("enable", "workflow.flow", "-e", "dev")
 
     @rule(key=NAMES)
     def remove_an_entry(self, key):
@@ -262,7 +294,7 @@ class Deployments(RuleBasedStateMachine):
     def forget_the_past(self):
         """With no ledger, nothing tells who switched an agent off, or which update sets are about."""
         self.ledger_lost, self.update_sets = True, []
-        self.doubtful |= {"one", "two"}
+        self.doubtful |= {"one", "two", "flow"}
 
     @rule()
     def lose_the_ledger(self):
@@ -298,11 +330,14 @@ class Deployments(RuleBasedStateMachine):
     @rule()
     def converge(self):
         result = self.apply()
-        held = {wait["address"].removeprefix("agent.") for wait in result.json.get("waits", ())}
+        waits = [
+            wait for wait in result.json.get("waits", ()) if "it waits for agent." not in wait["message"]
+        ]
+        held = {wait["address"].partition(".")[2] for wait in waits}
         assert result.code == (3 if held else 0), result.text
         assert self.revoked <= held <= self.doubtful, result.text
         for key in held:
-            self.site.run("enable", f"agent.{key}", "-e", "dev")
+            self.site.run("enable", "workflow.flow" if key == "flow" else f"agent.{key}", "-e", "dev")
         if held:
             self.revoked = set()
             self.apply(code=0)
@@ -315,6 +350,10 @@ class Deployments(RuleBasedStateMachine):
         for entry in self.entries.values():
             assert is_active(self.sb, entry["name"]) == entry["active"]
             assert audience(self.sb, agent_row(self.sb, entry["name"])) == declared_audience(entry["acl"])
+        if self.workflow:
+            team = ["Incident Triage", *sorted(e["name"] for e in self.entries.values() if e["active"])]
+            assert members(self.sb, self.workflow["name"]) == team
+            assert is_on(self.sb, self.workflow["name"]) == self.workflow["active"]
         self.from_scratch()
         assert self.shape(self.sb) == self.shape(self.prod)
 
