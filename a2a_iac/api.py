@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from a2a_iac.commands.apply.guards import Outdated, check_origin, check_ready, still_as_planned
 from a2a_iac.commands.apply.review import Review, reworded
-from a2a_iac.commands.apply.run import apply, plan_in_turn
+from a2a_iac.commands.apply.run import apply, apply_nothing, plan_in_turn
 from a2a_iac.commands.boundary import public, public_methods
 from a2a_iac.commands.card import card as check_card
 from a2a_iac.commands.change.gate import Gate
@@ -195,9 +195,11 @@ class Stack(ExitStack):
 
         def attempt() -> Outcome:
             with of_stack(project.name), self._dialog.progress("Planning"):
-                plan = plan_in_turn(
-                    instance, project.name, lambda: make(project, instance).plan, lock_timeout
-                )
+                planned = plan_in_turn(instance, project.name, partial(make, project, instance), lock_timeout)
+            plan = planned.plan
+            if not plan.changes:
+                return self._apply_nothing(instance, planned)
+            del planned  # Apply reads the records again, and need not hold them twice.
             covered = delete_declared and not plan.undeclared
             return self._apply(instance, plan, allow_delete or covered, lock_timeout, change, ask)
 
@@ -207,6 +209,13 @@ class Stack(ExitStack):
             except Outdated:
                 self._dialog.say("The instance changed meanwhile; planning again.")
         return attempt()
+
+    def _apply_nothing(self, instance: Instance, planned: Planned) -> Outcome:
+        review = Review(self._dialog, allow_delete=False, ask=False)
+        with review.refusing(planned.plan):
+            review.show(planned.plan)
+            check_ready(instance, planned.plan)
+            return apply_nothing(instance, planned.plan, planned.comparison, self._out_dir)
 
     def _apply(
         self,

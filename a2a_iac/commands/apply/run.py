@@ -17,6 +17,7 @@ from a2a_iac.commands.apply.trials import trying_credentials
 from a2a_iac.commands.change.gate import Gate
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import Comparison, compare
+from a2a_iac.commands.plan.make import Planned
 from a2a_iac.commands.resources import locate
 from a2a_iac.commands.stack_note import keep_stack_note
 from a2a_iac.commands.update_set import retire, write_update_set
@@ -34,7 +35,7 @@ _SHARED = "(all stacks)"
 """The name of the lock on the records that any stack could claim."""
 
 
-def plan_in_turn(instance: Instance, stack: str, make: Callable[[], Plan], lock_timeout: float) -> Plan:
+def plan_in_turn(instance: Instance, stack: str, make: Callable[[], Planned], lock_timeout: float) -> Planned:
     """Planning takes no lock, so what looks like a conflict may be another apply's work in progress."""
     try:
         return make()
@@ -65,10 +66,7 @@ def apply(
 
     if not plan.changes:
         comparison = still_as_planned(instance, plan, instance.survey(plan.stack))
-        plan, survey = approved(comparison), comparison.context.survey
-        intent.withdraw(survey)
-        keep_stack_note(instance, survey, comparison.goal, writing=False)
-        return _with_waits(Outcome(plan), instance, comparison, out_dir)
+        return apply_nothing(instance, approved(comparison), comparison, out_dir)
     elevated = elevated_edits(instance, plan)
     with interruptible() as interrupted, ThreadPoolExecutor(1) as pool, ExitStack() as held:
         verdict = held.enter_context(trying_credentials(instance, plan))
@@ -115,6 +113,13 @@ def apply(
         if gate:
             outcome = gate.end(outcome)
     return gate.report(outcome) if gate else outcome
+
+
+def apply_nothing(instance: Instance, plan: Plan, comparison: Comparison, out_dir: Path) -> Outcome:
+    """End a plan that has no changes. It takes no lock, so the comparison that showed that is enough."""
+    intent.withdraw(comparison.context.survey)
+    keep_stack_note(instance, comparison.context.survey, comparison.goal, writing=False)
+    return _with_waits(Outcome(plan), instance, comparison, out_dir)
 
 
 def _at_once(*tasks: Callable[[], None]) -> None:

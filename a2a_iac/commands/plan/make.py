@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 from a2a_iac.commands.instance import Instance
-from a2a_iac.commands.plan.comparison import compare
+from a2a_iac.commands.plan.comparison import Comparison, compare
 from a2a_iac.commands.plan.describe import described, picture
 from a2a_iac.commands.plan.writers import last_writers, with_writers
 from a2a_iac.commands.resources import bare, locate, resources
@@ -28,7 +28,11 @@ from a2a_iac.servicenow.capture import capture_findings
 @dataclass(frozen=True)
 class Planned:
     plan: Plan
-    survey: Survey
+    comparison: Comparison
+
+    @property
+    def survey(self) -> Survey:
+        return self.comparison.context.survey
 
 
 def located(
@@ -160,4 +164,4 @@ def _planned(
         picture(context, changes),
         basis,
     )
-    return Planned(plan, survey)
+    return Planned(plan, comparison)
