@@ -1,8 +1,8 @@
 """What a check has to say, and the error that carries it to the user."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Literal
 
@@ -58,6 +58,14 @@ def system_error(problem: OSError) -> Finding:
 
 def errors(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.level == "error"]
+
+
+def as_one(alike: Sequence[Finding]) -> Finding:
+    """The first of some findings that say the same, with a list of the entries if there are several."""
+    first, addresses = alike[0], list(dict.fromkeys(each.address for each in alike if each.address))
+    if len(addresses) < 2:
+        return first
+    return replace(first, hint=f"{first.hint} For {len(addresses)} entries: {', '.join(addresses)}.".lstrip())
 
 
 def did_you_mean(word: str, known: Iterable[str], otherwise: str) -> str:

@@ -41,6 +41,18 @@ def is_listed(url: str, patterns: Iterable[str]) -> bool:
     return is_url(url) and any(_covers(pattern, url) for pattern in patterns)
 
 
+def is_within(pattern: str, other: str) -> bool:
+    """Whether `other` covers every URL that `pattern` does."""
+    if not (is_pattern(pattern) and is_pattern(other)):
+        return False
+    inner, outer = (f"https://{each.removeprefix('*.')}" for each in (pattern, other))
+    if urlsplit(outer).port not in (None, urlsplit(inner).port):
+        return False
+    if _name(inner) == _name(outer):
+        return pattern.startswith("*.") == other.startswith("*.")
+    return other.startswith("*.") and _name(inner).endswith(f".{_name(outer)}")
+
+
 def trusted_hosts(given: Iterable[str]) -> tuple[str, ...]:
     """What `--trust` names. A URL stands for its host."""
     typed = [given] if isinstance(given, str) else given

@@ -3,22 +3,21 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from functools import reduce
 from pathlib import Path
 
 from a2a_iac.findings import Finding, error
 from a2a_iac.manifest.files import Source, read_file, shown
 from a2a_iac.manifest.merge import SECRET_KEYS, merged, without_blanks
-from a2a_iac.manifest.nodes import Node, mapping, sequence
+from a2a_iac.manifest.nodes import Node
 
 
 @dataclass(frozen=True)
 class EnvironmentFile(Source):
     bases: tuple[Path, ...]
     """The files that it extends, directly or not."""
-    policies: tuple[Node, ...]
-    """Each file's own, the furthest base's first."""
+    layers: tuple[Node, ...]
+    """What each file says itself, the furthest base first."""
     folders: Mapping[str, str]
     """By base that lies outside the manifests: where its paths start, relative to the manifests."""
 
@@ -29,15 +28,19 @@ def read_environment(root: Path, path: Path) -> EnvironmentFile:
         paths.append(base)
         files.append(read_file(base))
     trees = [file.tree for file in reversed(files)]
-    tree = reduce(lambda under, over: merged(under, without_blanks(over)), trees)
+    tree = reduce(laid_over, trees)
     return EnvironmentFile(
         tree._replace(place=files[0].tree.place),
         (*found, *(finding for file in files for finding in file.findings)),
         not found and all(file.whole for file in files),
         tuple(base.resolve() for base in paths[1:]),
-        tuple(each.children["policy"] for each in trees if "policy" in each.children),
+        tuple(trees),
         {shown(base): _start(root, base) for base in paths[1:] if not _inside(root, base)},
     )
+
+
+def laid_over(base: Node, own: Node) -> Node:
+    return merged(base, without_blanks(own))
 
 
 def _base(node: Node, paths: Sequence[Path], found: list[Finding]) -> Path | None:
@@ -78,30 +81,3 @@ def relocated(node: Node, folders: Mapping[str, str], path: tuple[str, ...] = ()
         folder = folders.get(node.place.rsplit(":", 2)[0], "")
         return node._replace(value=Path(folder, node.value).as_posix())
     return node
-
-
-def tightened(base: Node, own: Node, found: list[Finding]) -> Node:
-    """A file can add to the policy of one that it extends, and never take from it."""
-    if not isinstance(base.value, dict):
-        return base
-    if not isinstance(own.value, dict):
-        return base if own.value is None else own
-    children = {**own.value, **base.value}
-    for key in base.value.keys() & own.value.keys():
-        inherited, added = base.listed_at(key), own.listed_at(key)
-        if key != "hosts":
-            children[key] = sequence([*inherited, *added], own.value[key].place)
-        elif added:
-            children[key] = own.value[key]
-            found += [_wider(host, base.value[key]) for host in added if not _within(host, inherited)]
-    return mapping(children, own.place, {**base.key_places, **own.key_places})
-
-
-def _within(host: Node, patterns: Sequence[Node]) -> bool:
-    name = str(host.value).lower()
-    return not patterns or any(fnmatchcase(name, str(pattern.value).lower()) for pattern in patterns)
-
-
-def _wider(host: Node, inherited: Node) -> Finding:
-    message = f'"{host.value}" is outside the hosts that this file inherits from {inherited.place}.'
-    return error("manifest", message, "Add it there: a file can only narrow them.", place=host.place)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from a2a_iac.findings import Finding, Refusal, did_you_mean, error, errors, of_stack
+from a2a_iac.findings import Finding, Refusal, as_one, did_you_mean, error, errors, of_stack
 from a2a_iac.manifest.extends import EnvironmentFile, read_environment
 from a2a_iac.manifest.files import Source, environment_files, read_manifests, shown
 from a2a_iac.manifest.project import Project, Target
@@ -203,12 +203,12 @@ def _chosen(root: Path, files: Mapping[str, EnvironmentFile], env: str | None) -
 
 
 def _refusal(found: Iterable[Finding]) -> Refusal:
-    """In the order of the files. A mistake in an anchor or a variable is told once, not at each use."""
+    """In the order of the files. A mistake in what entries share is told once, with their list."""
 
     def position(finding: Finding) -> list[str]:
         return [part.zfill(9) if part.isdigit() else part for part in finding.place.split(":")]
 
-    once: dict[tuple[str, str], Finding] = {}
+    alike: dict[tuple[str, str], list[Finding]] = {}
     for finding in found:
-        once.setdefault((finding.place, finding.message), finding)
-    return Refusal(*sorted(once.values(), key=position))
+        alike.setdefault((finding.place, finding.message), []).append(finding)
+    return Refusal(*sorted(map(as_one, alike.values()), key=position))

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial, reduce
 from pathlib import Path
 
 from a2a_iac.addresses import key_of, kind_of
@@ -13,8 +12,9 @@ from a2a_iac.kit.values import KEY
 from a2a_iac.manifest.checks import check
 from a2a_iac.manifest.compose import Draft, compose
 from a2a_iac.manifest.environment import Environment
-from a2a_iac.manifest.extends import EnvironmentFile, relocated, tightened
+from a2a_iac.manifest.extends import EnvironmentFile, relocated
 from a2a_iac.manifest.files import Source
+from a2a_iac.manifest.inherited import loosened_change_control, policy_of
 from a2a_iac.manifest.nodes import Node, mapping
 from a2a_iac.manifest.project import Project, Target
 from a2a_iac.manifest.references import (
@@ -44,12 +44,14 @@ def resolve_environment(file: EnvironmentFile, scope: Scope, found: list[Finding
         key: node if key in ("vars", "overrides") else relocated(scope.render(node), file.folders, (key,))
         for key, node in tree.children.items()
     }
-    if file.policies:
-        own["policy"] = reduce(partial(tightened, found=found), map(scope.render, file.policies))
+    if policy := policy_of(file, scope, found):
+        own["policy"] = policy
     environment = validated(Environment, mapping(own, tree.place, tree.key_places), "", tree.place, found)
     if environment and environment.auth is None and environment.instance != "sandbox":
         hint = "Add it, such as `auth: {type: basic, username: NAME, password: {env: SN_PASSWORD}}`."
         found.append(error("manifest", "`auth` is missing.", hint, place=own["instance"].place))
+    if environment:
+        found += loosened_change_control(file, scope, environment)
     return environment
 
 

@@ -54,6 +54,12 @@ class Scope:
         self._depth = 0
         self._size = 0
 
+    def overruled_by(self, declared: Mapping[str, Node]) -> "Scope":
+        """The same, except that these variables win."""
+        scope = Scope("", {**self._declared, **declared}, {})
+        scope.asked = self.asked
+        return scope
+
     def render_entry(self, node: Node, key: str) -> Node:
         """A variable that the user called `key` keeps its meaning here."""
         return self.render(node) if _KEY in self._declared else self.render_for(node, key)

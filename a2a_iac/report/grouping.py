@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from a2a_iac.findings import Finding
+from a2a_iac.findings import Finding, as_one
 
-_MANY = 3
+_MANY = {"warning": 2, "error": 3}
+"""Each error has to be mended where it is, so a pair of them keeps both places."""
 
 
 def grouped(findings: Iterable[Finding]) -> list[Finding]:
@@ -16,10 +17,8 @@ def grouped(findings: Iterable[Finding]) -> list[Finding]:
         )
     told = []
     for common, each in alike.items():
-        addresses = list(dict.fromkeys(finding.address for finding in each))
-        if len(addresses) < _MANY:
+        if len({finding.address for finding in each}) < _MANY[common.level]:
             told += each
         else:
-            hint = f"{common.hint} For {len(addresses)} entries: {', '.join(addresses)}.".lstrip()
-            told.append(replace(common, hint=hint, place=each[0].place))
+            told.append(replace(as_one(each), address=""))
     return told
