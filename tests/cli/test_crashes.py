@@ -11,6 +11,7 @@ from a2a_iac.sandbox import Fault
 from tests.support.records import closed_until_ready, contents, ledger_rows
 from tests.support.site import key_auth
 from tests.support.sweep import sweep
+from tests.support.workflows import never_unguarded, onboarding
 
 ACCESS = {"advisor": {"itil", "catalog"}, "helper": {"catalog"}, "billing": {"authenticated", "knowledge"}}
 
@@ -20,6 +21,8 @@ def prepare(site, sb, work, ids, monkeypatch):
     sb.behaviour.discard_acl_ids, sb.behaviour.discard_all_ids = ids != "kept", ids == "all discarded"
     sb.behaviour.rename_changes_internal_name = True
     sections = site.everything()
+    joined = {"name": "Incident Handling", "existing": True, "agents": ["billing"]}
+    sections["workflows"] = {"onboarding": onboarding(channels=["panel"]), "joined": joined}
     site.declare(**sections)
     # The fewest resources that share one record of intent are set so that both ways are taken.
     monkeypatch.setattr(intent, "FEWEST", 1 if work == "create in one intent" else 1000)
@@ -37,6 +40,11 @@ def prepare(site, sb, work, ids, monkeypatch):
     sections["agents"]["advisor"] |= {"name": "helper", "acl": {"roles": ["catalog"]}, "channels": ["hr"]}
     sections["agents"]["billing"] |= {"alias": {"auth": key_auth()}, "acl": {"roles": ["knowledge"]}}
     sections["callbacks"]["results"]["url"] += "new/"
+    sb.behaviour.workflow_rename_changes_name = True
+    catalog = {"roles": ["catalog"]}
+    sections["workflows"]["onboarding"] |= {"name": "Welcome", "steps": "Ask helper.", "agents": ["advisor"]}
+    sections["workflows"]["onboarding"] |= {"acl": catalog, "run_as": catalog}
+    del sections["workflows"]["joined"]
     site.declare(**sections)
 
 
@@ -68,7 +76,7 @@ def test_killed_after_each_write(site, sb, work, ids, step, monkeypatch):
     for write, moment in moments[step // 2 :: step]:
         sb.restore(moment)
         sb.advance(200)
-        with closed_until_ready(sb, ACCESS):
+        with closed_until_ready(sb, ACCESS), never_unguarded(sb):
             site.apply("--allow-delete")
         assert (contents(sb), len(ledger_rows(sb))) == (clean, entries), write
         assert site.converged(), write
@@ -86,7 +94,7 @@ def test_the_reply_to_each_write_is_lost(site, sb, work, ids, step, monkeypatch)
         sb.fault = lambda call, n=numbers, lost=lost: (
             Fault.lose_reply() if call.is_write and next(n) == lost else None
         )
-        with closed_until_ready(sb, ACCESS):
+        with closed_until_ready(sb, ACCESS), never_unguarded(sb):
             site.apply("--allow-delete")
         sb.fault = None
         assert contents(sb) == clean, lost
