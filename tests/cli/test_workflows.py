@@ -378,3 +378,20 @@ def test_labels_are_required_of_it(site, sb):
     declare(site, {"labels": {"owner": "it"}}, labels={"owner": "hr"})
     site.apply()
     assert only(site.run("inventory", "--json").json["workflows"])["labels"] == {"owner": "hr"}
+
+
+def test_agents_that_are_new_or_unchanged_cost_no_search_for_workflows(site, sb):
+    def searches():
+        """The one that is left lists the stack's own rows, in the first round."""
+        asked = []
+        sb.fault = lambda call: asked.append(call.table)
+        site.plan()
+        sb.fault = None
+        return asked.count("sn_aia_team_member")
+
+    site.one()
+    assert searches() == 1
+    site.apply()
+    assert searches() == 1
+    site.one(acl={"roles": ["catalog"]})
+    assert searches() == 2
