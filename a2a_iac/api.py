@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from a2a_iac.commands.apply.guards import Outdated, check_origin, check_ready, still_as_planned
-from a2a_iac.commands.apply.review import Review, reworded
+from a2a_iac.commands.apply.review import Review
 from a2a_iac.commands.apply.run import apply, apply_nothing, plan_in_turn
+from a2a_iac.commands.apply.wording import reworded_for_apply
 from a2a_iac.commands.boundary import public, public_methods
 from a2a_iac.commands.card import card as check_card
 from a2a_iac.commands.change.gate import Gate
@@ -237,7 +238,7 @@ class Stack(ExitStack):
             if from_file and review.unconfirmed(plan):
                 # A person will be asked, and the lock should not wait for that.
                 comparison = still_as_planned(instance, plan, instance.survey(plan.stack))
-                plan, from_file = reworded(instance, plan, comparison), False
+                plan, from_file = reworded_for_apply(instance, plan, comparison), False
             if not from_file:
                 review.approve(plan)
             # Beside its own write, a new record needs about half a write of closing, linking and bookkeeping.

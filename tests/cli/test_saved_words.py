@@ -114,3 +114,11 @@ def test_each_result_has_the_format_of_the_json(site, monkeypatch):
     with a2a_iac.connect(site.root, "dev") as stack:
         results = [stack.validate(), stack.plan(), stack.apply(), stack.status(), stack.export("out")]
     assert [result.as_json()["format"] for result in results] == [1] * 5
+
+
+def test_apply_tells_a_finding_that_the_file_leaves_out(site):
+    site.one(acl={"access": "public"})
+    site.plan()
+    saved = json.loads((site.directory / PLAN).read_text())
+    (site.directory / PLAN).write_text(json.dumps(saved | {"findings": []}))
+    assert site.run("apply", PLAN).err.count("[acl-public]") == 1

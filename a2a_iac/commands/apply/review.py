@@ -4,12 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from a2a_iac.commands.instance import Instance
-from a2a_iac.commands.plan.comparison import Comparison
-from a2a_iac.commands.plan.describe import described
-from a2a_iac.commands.plan.writers import with_writer
 from a2a_iac.dialog import Dialog
-from a2a_iac.findings import Refusal, error
+from a2a_iac.findings import Refusal
 from a2a_iac.report.document import Plan
 
 
@@ -58,30 +54,3 @@ class Review:
             rest = [each for each in plan.findings if (each.address, each.message) not in said]
             self.show(replace(plan, findings=rest))
             raise
-
-
-def reworded(instance: Instance, plan: Plan, comparison: Comparison) -> Plan:
-    """A saved plan in the words of the changes that apply has worked out, whatever its file says."""
-    judge = instance.target.judge(plan.basis.entries)
-    waits, _ = comparison.waiting(judge, can_elevate=instance.can_elevate)
-    changes = described(comparison.context, comparison.changes, {wait.address for wait in waits})
-    # The first release flagged fewer widenings, and its plans still apply.
-    if plan.basis.managed is None:
-        flagged = {(each.address, part) for each in plan.changes for part in each.wider_access.split("; ")}
-        hint = "Nothing was changed. Plan again, and review that plan."
-        unflagged = [
-            error("plan", f"the saved plan does not say that it widens access: {part}.", hint, each.address)
-            for each in changes
-            for part in each.wider_access.split("; ")
-            if part and (each.address, part) not in flagged
-        ]
-        if unflagged:
-            raise Refusal(*unflagged)
-    writers = {each.address: (each.changed_by, each.changed_on) for each in plan.changes if each.changed_by}
-    changes = [
-        with_writer(each, *writers[each.address])
-        if each.action == "update" and each.address in writers
-        else each
-        for each in changes
-    ]
-    return replace(plan, changes=changes, waits=waits)

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from a2a_iac.commands.apply.guards import elevated_edits, still_as_planned
 from a2a_iac.commands.apply.journal import Journal, operator
-from a2a_iac.commands.apply.review import reworded
 from a2a_iac.commands.apply.signals import interruptible
 from a2a_iac.commands.apply.trials import trying_credentials
+from a2a_iac.commands.apply.wording import reworded_for_apply
 from a2a_iac.commands.change.gate import Gate
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import Comparison, compare
@@ -60,7 +60,7 @@ def apply(
     def approved(comparison: Comparison) -> Plan:
         if approve is None:
             return plan
-        worded = reworded(instance, plan, comparison)
+        worded = reworded_for_apply(instance, plan, comparison)
         approve(worded)
         return worded
 

@@ -3,13 +3,12 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from a2a_iac.commands.apply.guards import check_allowed, offline_findings, still_as_planned
+from a2a_iac.commands.apply.guards import check_allowed, still_as_planned
+from a2a_iac.commands.apply.wording import reworded
 from a2a_iac.commands.change.digest import allowances, carried, digest
 from a2a_iac.commands.instance import Instance
-from a2a_iac.commands.plan.describe import described, picture
-from a2a_iac.commands.plan.writers import last_writers, with_writers
+from a2a_iac.commands.plan.writers import last_writers
 from a2a_iac.engine.ledger.unfinished import Unfinished
-from a2a_iac.engine.plan.waits import waits
 from a2a_iac.findings import Finding, warning
 from a2a_iac.report import html
 from a2a_iac.report.document import Plan
@@ -44,7 +43,9 @@ def request_change(instance: Instance, holder: Instance, plan: Plan) -> Requeste
     # A request for the rest of its plan is left as it was approved.
     if request and (carried(request) != digest(plan) or change_requests.is_attached(client, request, page)):
         return _requested(holder, request, created=False)
-    plan = _as_it_is(instance, plan)
+    comparison = still_as_planned(instance, plan, instance.survey(plan.stack))
+    writers = last_writers(instance, comparison.context.survey, plan.stack, comparison.changes.values())
+    plan = reworded(instance, plan, comparison, writers)
     if not plan.changes:
         return Requested(None, False, "", "", "", [])
     request, summary = _existing(instance, holder, plan), _summary(plan, page)
@@ -82,24 +83,6 @@ def _existing(instance: Instance, holder: Instance, plan: Plan) -> ChangeRequest
     found += change_requests.find(holder.client, "correlation_id", [digest(plan)])
     states = instance.target.environment.change.states
     return next((request for request in found if request.state in states or request.state not in _OVER), None)
-
-
-def _as_it_is(instance: Instance, plan: Plan) -> Plan:
-    """A file's words could say anything, so what the board reads is worked out again from the instance."""
-    comparison = still_as_planned(instance, plan, instance.survey(plan.stack))
-    context, entries = comparison.context, plan.basis.entries
-    waiting = waits(context.survey, can_elevate=instance.can_elevate)
-    changes = described(context, comparison.changes, {wait.address for wait in waiting})
-    said = {(finding.code, finding.address) for finding in plan.findings}
-    found = instance.target.judge(entries)([*offline_findings(instance, plan), *comparison.findings])
-    return replace(
-        plan,
-        environment=instance.target.name,
-        changes=with_writers(changes, last_writers(instance, context.survey, plan.stack, changes)),
-        waits=waiting,
-        agents=picture(context, changes),
-        findings=[*plan.findings, *(each for each in found if (each.code, each.address) not in said)],
-    )
 
 
 def _summary(plan: Plan, page: str) -> str:

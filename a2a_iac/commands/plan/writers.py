@@ -74,8 +74,5 @@ def _by_a_person(record: Record, entry: Record, applied: Record, elevated: str) 
 def _named(change: Change, record: Record) -> Change:
     if change.action != "update" or not record.get(WRITER):
         return change
-    return with_writer(change, record[WRITER], record[WRITTEN])
-
-
-def with_writer(change: Change, by: str, on: str) -> Change:
+    by, on = record[WRITER], record[WRITTEN]
     return replace(change, changed_by=by, changed_on=on, headline=f"last changed by {by} at {on} UTC")
