@@ -121,4 +121,4 @@ def test_apply_tells_a_finding_that_the_file_leaves_out(site):
     site.plan()
     saved = json.loads((site.directory / PLAN).read_text())
     (site.directory / PLAN).write_text(json.dumps(saved | {"findings": []}))
-    assert site.run("apply", PLAN).err.count("[acl-public]") == 1
+    assert site.run("apply", PLAN).err.count("anyone can use") == 1
