@@ -142,6 +142,8 @@ class Kind(Section[E]):
     """Its line among the agents of `status`, given the instance's URL."""
     profile: Callable[[View, Record, str], Profile] | None = None
     """What `inventory` says of a root, given the instance's URL. Any of its columns may be missing."""
+    find_listed: Callable[[Snapshot], list[Record]] | None = None
+    """The roots that `inventory` lists, where that is more than `find_all`: those that no entry can be."""
     workflows_of: Callable[[Snapshot, str], Iterable[str]] = nothing
     """The names of this kind's roots that have an agent, given by its sys_id, as a member."""
     starter: Callable[[str | None], Starter] | None = None

@@ -38,7 +38,8 @@ class Query:
 
     def terms(self) -> Iterator[str]:
         if self.prefix:
-            yield from (f"{self.column}STARTSWITH{value}" for value in self.values)
+            for value in self.values:
+                yield f"{self.column}STARTSWITH{value}" if value else f"{self.column}ISNOTEMPTY"
             return
         chunk: list[str] = []
         size = 0

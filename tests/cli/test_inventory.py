@@ -196,3 +196,39 @@ def test_the_deploying_account_is_named_for_an_edit_after_the_last_apply(site, s
     sb.person = agent_row(sb)["sys_updated_by"]
     sb.update("sn_aia_agent", agent_row(sb)["sys_id"], description="Edited")
     assert [change["changed_by"] for change in site.plan().json["changes"]] == [sb.person]
+
+
+def test_a_callback_is_listed_whatever_was_typed_as_its_url(site, sb):
+    urls = ("", "hooks.acme.io/x", " https://acme.io", "ftp://ann:canary@acme.io")
+    ids = {sb.insert("sn_aia_external_agent_callback_registry", url=url)["sys_id"] for url in urls}
+    result = site.run("inventory", "--json")
+    assert {each["sys_id"] for each in result.json["callbacks"]} == ids
+    assert "canary" not in result.text
+
+
+def test_an_exposure_is_listed_whatever_its_agent_is(site, sb):
+    site.one()
+    site.apply()
+    [config] = sb.rows("sn_aia_agent_config", agent=agent_row(sb, "advisor")["sys_id"])
+    sb.update("sn_aia_agent_config", config["sys_id"], public=True)
+    sb.insert("sn_aia_agent_config", agent="f" * 32, public=True)
+    found = site.run("inventory", "--json").json["agents"]
+    assert {each["name"]: each["attention"] for each in found if each["direction"] == "inbound"} == {
+        "advisor": ["unmanaged"],
+        "f" * 32: ["no ACL", "half built", "unmanaged"],
+    }
+
+
+def test_a_workflow_of_internal_agents_breaks_no_policy(site, sb):
+    site.declare(exposed_agents={"triage": {"name": "Incident Triage", "labels": {"owner": "it"}}})
+    site.apply()
+    found = site.run("inventory", "--json", *imposed(site, "require_labels: [owner]")).json
+    assert (found["workflows"], found["agents"][0]["workflows"]) == ([], ["Incident Handling"])
+
+
+def test_a_client_that_was_opened_up_says_so(site, sb):
+    site.declare(**site.everything())
+    site.apply()
+    [client] = sb.rows("oauth_entity", name="copilot")
+    sb.update("oauth_entity", client["sys_id"], public_client=True, scope_restriction_status="unrestricted")
+    assert listed(site)[0]["copilot"]["access"] == "an outside caller as svc_a2a, with no secret, on any API"

@@ -63,7 +63,7 @@ def _read_derived(live: Snapshot, names: Sequence[str]) -> None:
 
 def _of_kind(live: Snapshot, kind: Kind[Any], owners: Owners, instance_url: str) -> Iterator[Found]:
     assert kind.profile
-    roots = {root["sys_id"]: ("", root) for root in kind.find_all(live)}
+    roots = {root["sys_id"]: ("", root) for root in (kind.find_listed or kind.find_all)(live)}
     for prefix, entry in owners.entries.items():
         if kind_of(entry.address) == kind.name and not entry.host:
             root = root_of(live, kind.roots, prefix, entry) or {}

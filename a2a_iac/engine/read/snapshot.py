@@ -10,7 +10,7 @@ from collections.abc import Callable, Container, Iterable, Mapping
 from copy import copy
 from typing import TypeVar
 
-from a2a_iac.engine.ids import RESOURCE_DIGITS
+from a2a_iac.engine.ids import MARK, RESOURCE_DIGITS
 from a2a_iac.engine.tables import Tables
 from a2a_iac.findings import Refusal, error
 from a2a_iac.servicenow.calls import Record
@@ -146,7 +146,7 @@ class Snapshot:
         self._records[table][sys_id] = record
         for column, index in self._indexes[table].items():
             index[record.get(column, "").casefold()][sys_id] = record
-        if sys_id.startswith(self.prefix) and not self.tables[table].foreign:
+        if sys_id.startswith(self.prefix or MARK) and not self.tables[table].foreign:
             self._by_resource[sys_id[:RESOURCE_DIGITS]].add((table, sys_id))
         if newborn:
             self._newborn.add(sys_id)

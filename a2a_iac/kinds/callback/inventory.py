@@ -1,10 +1,16 @@
 """A callback as `inventory` lists it."""
 
+from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.kinds.alias.inventory import connections
-from a2a_iac.kinds.callback.rows import is_verified, read
+from a2a_iac.kinds.callback.rows import REGISTRY, is_verified, read
 from a2a_iac.kit.inventory import Profile, destinations
 from a2a_iac.kit.reading import View
 from a2a_iac.servicenow.calls import Record
+
+
+def find_listed(live: Snapshot) -> list[Record]:
+    """Whatever was typed as its URL."""
+    return live.listing(REGISTRY, "sys_id", "")
 
 
 def profile(view: View, record: Record, instance_url: str) -> Profile:

@@ -6,7 +6,7 @@ from a2a_iac.cards.trying import try_on_callback
 from a2a_iac.findings import Finding, warning
 from a2a_iac.kinds import credentials
 from a2a_iac.kinds.alias.rows import auth_in_brief
-from a2a_iac.kinds.callback.inventory import profile
+from a2a_iac.kinds.callback.inventory import find_listed, profile
 from a2a_iac.kinds.callback.rows import REGISTRY, find_all, is_verified, read, rows, tables
 from a2a_iac.kinds.callback.spec import Callback
 from a2a_iac.kinds.credentials.attempts import attempt, is_new
@@ -67,5 +67,6 @@ CALLBACK = Kind(
     essential=True,
     discover=_discover,
     profile=profile,
+    find_listed=find_listed,
     try_credentials=_attempts,
 )

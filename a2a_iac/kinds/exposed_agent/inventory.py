@@ -1,5 +1,6 @@
 """An exposed agent as `inventory` lists it."""
 
+from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.kinds.acl.reading import NO_ACL, audience
 from a2a_iac.kinds.agent.tables import ACL_KIND, CONFIG
 from a2a_iac.kinds.channel import rows as channel
@@ -7,6 +8,11 @@ from a2a_iac.kinds.exposed_agent.rows import execution_url
 from a2a_iac.kit.inventory import Profile
 from a2a_iac.kit.reading import View
 from a2a_iac.servicenow.calls import Record
+
+
+def find_listed(live: Snapshot) -> list[Record]:
+    """Also where the agent is an external one, or is gone."""
+    return live.find(CONFIG, "public", "true")
 
 
 def profile(view: View, config: Record, instance_url: str) -> Profile:

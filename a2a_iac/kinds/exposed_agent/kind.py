@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from a2a_iac.findings import Finding, error, warning
 from a2a_iac.kinds.agent.reading import link_to
 from a2a_iac.kinds.agent.tables import AGENT, AGENT_TABLE, CONFIG, CONFIG_TABLE
-from a2a_iac.kinds.exposed_agent.inventory import profile
+from a2a_iac.kinds.exposed_agent.inventory import find_listed, profile
 from a2a_iac.kinds.exposed_agent.rows import (
     admits,
     agent_name,
@@ -81,4 +81,5 @@ EXPOSED_AGENT = Kind(
     on_delete="hidden again; the agent itself stays",
     status=_status,
     profile=profile,
+    find_listed=find_listed,
 )

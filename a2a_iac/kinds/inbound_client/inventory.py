@@ -9,6 +9,11 @@ from a2a_iac.servicenow.calls import Record
 def profile(view: View, record: Record, instance_url: str) -> Profile:
     client, access = read(view, record).entry, admits(view.live, record)
     people_sign_in = record.get("inbound_grant_type") == "authz_code"
+    who = ["whoever signs in through it" if people_sign_in else access.text]
+    if record.get("public_client") == "true":
+        who.append("with no secret")
+    if not client.only_a2a:
+        who.append("on any API")
     return Profile(
         listing="clients",
         name=record.get("name", ""),
@@ -16,6 +21,6 @@ def profile(view: View, record: Record, instance_url: str) -> Profile:
         records=[record],
         direction="inbound",
         auth=client.auth.type,
-        access="whoever signs in through it" if people_sign_in else access.text,
+        access=", ".join(who),
         lacks=[] if client.user or people_sign_in else ["a user to act as"],
     )
