@@ -26,7 +26,7 @@ inputs:
   policy:
     description: The file of a second policy that must be met.
   only:
-    description: Addresses to limit the command to, one a line. validate, inventory and doctor check everything.
+    description: For plan, apply, promote, verify and status, the addresses to limit it to, one a line.
   vars:
     description: Variables as NAME=VALUE, one a line.
   manifests:

@@ -53,8 +53,9 @@ jobs:
           command: request-change
           environment: prod
           plan: plan_output/prod.plan.json
-        env:
+        env: # it works the plan out again, and without the agents' secrets would refuse a rotation
           SN_PROD_CLIENT_SECRET: ${{ secrets.SN_PROD_CLIENT_SECRET }}
+          ADVISOR_KEY: ${{ secrets.ADVISOR_KEY }}
 
       - if: steps.promote.outputs.has-changes == 'true'
         run: printf '\nTo apply this plan, run the workflow "Apply prod" with the run `%s`.\n' "$GITHUB_RUN_ID" >> "$GITHUB_STEP_SUMMARY"
