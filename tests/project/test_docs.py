@@ -4,6 +4,7 @@ import pytest
 
 from a2a_iac.kinds import tables
 from a2a_iac.kit.values import CODES
+from a2a_iac.sandbox import Behaviour
 from a2a_iac.servicenow.dictionary import Dictionary
 from docs.generate.example import example_plan
 from docs.generate.pages import ROOT, pages
@@ -36,3 +37,11 @@ def test_every_finding_code_has_its_cure():
 def test_every_table_has_its_evidence():
     page = (ROOT / "docs/evidence.md").read_text()
     assert [table for table in tables(Dictionary()) if table not in page] == []
+
+
+def test_each_sandbox_setting_in_the_manual_changes_a_switch():
+    section = (ROOT / "docs/sandbox.md").read_text().partition("\n## Switches")[2].partition("\n## ")[0]
+    settings = re.findall(r"`([a-z_]+=\w+)`", section)
+    assert settings
+    for setting in settings:
+        assert Behaviour.parse([setting]) != Behaviour(), setting

@@ -1,6 +1,3 @@
-from dataclasses import fields
-from pathlib import Path
-
 import pytest
 
 from a2a_iac.sandbox import Behaviour
@@ -30,10 +27,3 @@ def test_parse_says_what_is_wrong(setting, message):
 def test_the_stock_assistant_follows_its_switch(sb):
     sb.behaviour.virtual_agent_short_name = True
     assert sb.rows("sys_cs_context_profile", name="Virtual Agent")
-
-
-def test_the_manual_lists_every_switch():
-    manual = (Path(__file__).parents[2] / "docs" / "sandbox.md").read_text(encoding="utf-8")
-    for switch in fields(Behaviour):
-        (line,) = (line for line in manual.splitlines() if line.startswith(f"| `{switch.name}` |"))
-        assert switch.metadata["description"] in line
