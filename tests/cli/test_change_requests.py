@@ -253,3 +253,15 @@ def test_the_embedded_sandbox_approves_from_the_command_line(site):
     site.run("sandbox", "--approve-change", "CHG1", code=1)
     site.run("sandbox", "--approve-change", number)
     site.apply(PLAN, "--change", number)
+
+
+def test_the_request_for_one_rotation_does_not_allow_the_next(gated, sb, monkeypatch):
+    gated.one(ignore=["auth-mismatch"])
+    gated.apply("--change", by_hand(sb))
+    monkeypatch.setenv("AGENT_KEY", "canary-second-key")
+    number = approved(gated, sb)
+    assert requested(gated) == number
+    gated.apply(PLAN, "--change", number)
+    monkeypatch.setenv("AGENT_KEY", "canary-third-key")
+    assert "is for another plan" in refused(gated, sb, "apply", "--yes", "--change", number)
+    assert requested(gated) != number

@@ -21,8 +21,10 @@ def _hashed(value: object) -> str:
 def digest(plan: Plan) -> str:
     """Of the stack, the instance and what is written. Wording, findings, order and time play no part."""
     changes = [
-        _hashed([change.address, change.action, sorted(change.notes), sorted(map(_edit, change.edits))])
-        for change in plan.changes
+        _hashed(
+            [each.address, each.action, sorted(each.notes), sorted(map(_edit, each.edits)), each.overwrites]
+        )
+        for each in plan.changes
     ]
     return _MARK + _hashed([plan.stack, plan.instance, sorted(changes)])
 

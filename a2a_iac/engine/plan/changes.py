@@ -8,7 +8,7 @@ from a2a_iac.engine.ledger.contents import after_apply
 from a2a_iac.engine.plan.deletions import loses_secret, lost_root
 from a2a_iac.engine.plan.gates import closings
 from a2a_iac.engine.plan.holds import lifted_by_manifests
-from a2a_iac.engine.plan.secret_changes import MAYBE_SAME
+from a2a_iac.engine.plan.secret_changes import MAYBE_SAME, digest, mark_of
 from a2a_iac.engine.plan.shared_rows import is_contested
 from a2a_iac.engine.plan.templates import left_templates
 from a2a_iac.engine.state import Edit, State, Survey
@@ -34,6 +34,8 @@ class Change:
     """Another stack could write the same record, so the two have to take turns."""
     loses_secret: bool = False
     """It deletes a secret that a2a-iac never had, and so could not put back."""
+    overwrites: str = ""
+    """Stands for the secrets that it overwrites. Nothing else tells one rotation from the next."""
 
     @property
     def deletes(self) -> bool:
@@ -81,8 +83,16 @@ def changes(survey: Survey, stack: str) -> dict[str, Change]:
                 notes,
                 contested=is_contested(state),
                 loses_secret=action == "update" and loses_secret(survey, state),
+                overwrites=_overwritten(state),
             )
     return found
+
+
+def _overwritten(state: State) -> str:
+    """A digest of the ledger's fingerprints. Without their salts, it lets nobody guess at a secret."""
+    sent = [row for row in state.resource.rows if row.id in state.edits and state.edits[row.id].secret]
+    fingerprints = "".join((mark_of(state, row) or {}).get("fingerprint", "") for row in sent)
+    return digest(fingerprints) if fingerprints else ""
 
 
 def _action(survey: Survey, state: State, edits: tuple[Edit, ...]) -> Action:
