@@ -1,6 +1,6 @@
 """Load a manifest directory. Whatever is wrong with it is raised as one Refusal that holds every error."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -89,7 +89,7 @@ def load_projects(
         found += unused_variables(variables, [source.tree for source in read])
     sign_ins = sign_in_secrets([manifests], files, variables)
     projects = []
-    held: dict[Finding, list[str]] = {}
+    held: dict[Finding, list[Project]] = {}
     for name in names:
         file = files[name]
         found += file.findings
@@ -101,17 +101,26 @@ def load_projects(
             raise _refusal([*found, *limit.findings]) from None
         projects.append(project)
         for finding in errors(project.findings):
-            held.setdefault(finding, []).append(name)
+            held.setdefault(finding, []).append(project)
     # A value that could not be parsed is reported already, and fails again where it is used.
     unparsed = {finding.place for finding in found}
     for finding, where in held.items():
         if finding.place not in unparsed:
-            only = f"{finding.message.removesuffix('.')} (in {', '.join(where)})."
-            found.append(finding if len(where) == len(projects) else replace(finding, message=only))
+            found.append(_traced(finding, where, everywhere=len(where) == len(projects)))
     if found := found or [*_twins(projects, manifests, files), *_unknown_holders(projects, files)]:
         with of_stack(projects[0].name if len(projects) == 1 else ""):
             raise _refusal(found)
     return projects
+
+
+def _traced(finding: Finding, where: Sequence[Project], *, everywhere: bool) -> Finding:
+    """With the environments that have the mistake, and the lines of the variables in its value."""
+    message = finding.message
+    if not everywhere:
+        message = f"{message.removesuffix('.')} (in {', '.join(each.target.name for each in where)})."
+    origins = dict.fromkeys(pair for each in where for pair in each.origins[finding.place].items())
+    notes = [f"`{name}` is set at {place}." for name, place in origins]
+    return replace(finding, message=message, hint=" ".join([finding.hint, *notes]).strip())
 
 
 def _unknown_holders(projects: Iterable[Project], files: Mapping[str, EnvironmentFile]) -> Iterator[Finding]:

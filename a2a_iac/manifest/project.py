@@ -79,6 +79,8 @@ class Project:
     """The entries as they were written, by address."""
     findings: tuple[Finding, ...] = ()
     """Warnings. Errors are raised."""
+    origins: Mapping[str, Mapping[str, str]] = field(default_factory=dict, repr=False)
+    """By the place of an error, where each variable is set that its value uses."""
 
     @cached_property
     def needs(self) -> dict[str, tuple[str, ...]]:

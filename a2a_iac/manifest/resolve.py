@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from a2a_iac.addresses import key_of, kind_of
-from a2a_iac.findings import Finding, error
+from a2a_iac.findings import Finding, error, errors
 from a2a_iac.kinds import SECTIONS
 from a2a_iac.kit.spec import ABSENT_KEYS, Absent, Entry
 from a2a_iac.kit.values import KEY
@@ -104,7 +104,9 @@ def resolve(
     project = Project(
         Target(root, name, environment, imposed, sign_ins), owner, entries, dormant, draft.places, draft.nodes
     )
-    return replace(project, findings=tuple(project.judge()([*found, *check(project, draft)])))
+    findings = tuple(project.judge()([*found, *check(project, draft)]))
+    origins = {each.place: scope.origins(each.place) for each in errors(findings)}
+    return replace(project, findings=findings, origins=origins)
 
 
 def _overrides(file: Source, scope: Scope) -> Node:

@@ -43,6 +43,8 @@ class Scope:
         }
         self.asked: set[str] = set()
         """The variables that the templates rendered so far name, whether or not they are defined."""
+        self._templates: dict[str, str] = {}
+        """Those rendered so far, by place."""
         self._key: str | None = None
         self._key_reads = 0
         """What reads `key`, even through a variable, holds for one entry only."""
@@ -59,6 +61,21 @@ class Scope:
         scope = Scope("", {**self._declared, **declared}, {})
         scope.asked = self.asked
         return scope
+
+    def origins(self, place: str) -> dict[str, str]:
+        """By name, where each variable is set that the value at this place uses, even through others."""
+        if place not in self._templates:
+            return {}
+        from a2a_iac.manifest.templates import names_in
+
+        found: dict[str, str] = {}
+        places = [place]
+        while places:
+            source = self._templates.get(places.pop(), "")
+            for name in sorted((names_in(source) & self._declared.keys()) - found.keys()):
+                found[name] = self._declared[name].place
+                places.append(found[name])
+        return {name: where for name, where in found.items() if where not in ("", place)}
 
     def render_entry(self, node: Node, key: str) -> Node:
         """A variable that the user called `key` keeps its meaning here."""
@@ -96,6 +113,7 @@ class Scope:
         return Evaluator(self._undefined)
 
     def _scalar(self, source: str, place: str) -> Node:
+        self._templates[place] = source
         if source not in self._parts:
             self._parts[source] = self._evaluator.split(source)
         parts = [

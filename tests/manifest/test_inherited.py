@@ -92,3 +92,11 @@ def test_a_mistake_in_a_default_names_every_entry_that_has_it(folder):
     told = folder.error(f"defaults: {{agents: {{{agent}}}}}\nagents: {{a: {{}}, b: {{}}}}")
     assert told.startswith("m/a.yaml:1:")
     assert told.endswith("For 2 entries: agent.a, agent.b.")
+
+
+def test_an_error_gives_the_line_of_each_variable_in_its_value(folder):
+    folder.write("../common/prod.yaml", "instance: sandbox\nvars: {gateway: 'ftp://gw'}")
+    folder.write("environments/dev.yaml", "extends: ../../common/prod.yaml")
+    told = folder.error("vars: {card: '{{ gateway }}/{{ env }}'}\nproviders: {a: {card_url: '{{ card }}'}}")
+    assert told.startswith("m/a.yaml:2:27: provider.a: `card_url` is not a URL")
+    assert told.endswith("`card` is set at m/a.yaml:1:14. `gateway` is set at common/prod.yaml:2:17.")
