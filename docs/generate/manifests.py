@@ -50,14 +50,22 @@ def _table(heading: str, model: Schema, without: Iterable[str] = ()) -> str:
         "| Key | Type | Default | Description |",
         "|---|---|---|---|",
     ]
+    # A key that belongs to one `type` is described in that type's own table.
+    options = model["properties"].get("type", {}).get("anyOf", [])
+    types = tuple(f"`{choice}`: " for option in options for choice in choices_of(option))
+    typed = [name for name, field in model["properties"].items() if field["description"].startswith(types)]
     for name, field in model["properties"].items():
-        if name not in without:
+        if name not in (*without, *typed):
             default = field.get("default")
             if isinstance(default, dict):
                 default = default.get("type")
             shown = "" if default in (None, "", []) else _code([default])
             shown = "required" if name in model.get("required", ()) else shown
             rows.append(f"| `{name}` | {_type(field)} | {shown} | {field['description']} |")
+    if typed:
+        rows.append(
+            "\nIt also takes the keys of its `type`, listed under [parts of entries](#parts-of-entries)."
+        )
     return "\n".join([*rows, ""])
 
 
