@@ -155,6 +155,9 @@ def _lift(instance: Instance, found: Named) -> list[Finding]:
 def _switch_on(found: Named) -> Iterator[Finding]:
     off = [each for each in found.switches if not each.is_on]
     obstacles = [each.obstacle for each in off if each.obstacle]
+    waits = [each.awaits for each in off if each.awaits]
+    if found.entry and found.entry.pending:
+        waits.append("it is not finished")
     # A stack gives what it borrows no ACL and waits for none, so its next apply would switch that on anyway.
     if obstacles and not (found.entry and found.kind.borrows):
         hint = (
@@ -163,10 +166,8 @@ def _switch_on(found: Named) -> Iterator[Finding]:
             else "Mend that in Studio."
         )
         yield error("held", f'"{found.name}" stays off: {obstacles[0]}.', hint, found.address)
-    elif off and found.entry and found.entry.pending:
-        yield warning(
-            "held", "it is not finished, so it stays off for now.", "Apply its stack.", found.address
-        )
+    elif off and found.entry and waits:
+        yield warning("held", f"{waits[0]}, so it stays off for now.", "Apply its stack.", found.address)
     else:
         _set(found, off, "true")
 
@@ -200,21 +201,18 @@ def _secret_state(client: Client, found: Named, mark: dict[str, str]) -> str:
     return "replaced" if first and first == second and "ciphertext" in mark else "unknown"
 
 
+def _write(switch: Switch, value: str, echo: tuple[str, ...]) -> Write:
+    record, values = switch.record, {switch.column: value}
+    if "sys_id" not in record:
+        return Write("POST", switch.table, "", {**record, **values}, echo)
+    return Write("PATCH", switch.table, record["sys_id"], values, echo, record.get("sys_scope") or "global")
+
+
 def _set(found: Named, switches: Sequence[Switch], value: str) -> None:
     """Write the switches, each until the instance confirms it. Their records take in the echoes."""
     live, waiting, problems = found.live, list(switches), []
     for attempt in range(ATTEMPTS):
-        writes = [
-            Write(
-                "PATCH",
-                s.table,
-                s.record["sys_id"],
-                {s.column: value},
-                live.fields(s.table),
-                s.record.get("sys_scope") or "global",
-            )
-            for s in waiting
-        ]
+        writes = [_write(switch, value, live.fields(switch.table)) for switch in waiting]
         replies: dict[int, Reply] = {}
         live.client.write(writes, replies.__setitem__)
         for number, (switch, write) in enumerate(zip(waiting, writes, strict=True)):

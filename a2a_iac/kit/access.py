@@ -42,9 +42,12 @@ class Switch:
 
     table: str
     record: Record
+    """One with no sys_id is not there yet, and switching off inserts it with these values."""
     column: str = "active"
     obstacle: str = ""
     """Why it may not be switched on."""
+    awaits: str = ""
+    """Why a stack would not switch it on yet."""
 
     @property
     def is_on(self) -> bool:

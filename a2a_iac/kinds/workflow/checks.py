@@ -103,6 +103,8 @@ def check_instance(build: Build[Workflow]) -> Iterator[Finding]:
         return
     if workflow.existing and not held.get("team"):
         yield error("not-found", "the workflow has no team to join.", "Ask its owner to add one in Studio.")
+    if workflow.existing:
+        yield from _still_owned(build)
     steps = held.get("base_plan", "") if workflow.existing else workflow.steps or ""
     for seat in seats(build):
         yield from omitted(steps, _name_of(build, seat), workflow.name or build.key)
@@ -111,6 +113,17 @@ def check_instance(build: Build[Workflow]) -> Iterator[Finding]:
             yield warning("agent-inactive", message, "Switch that on, or take it out of `agents`.")
     if not workflow.existing:
         yield from (*run_as.findings(build), *accepted_templates(build), *_undeclared_members(build))
+
+
+def _still_owned(build: Build[Workflow]) -> Iterator[Finding]:
+    """The workflow would stay, and lose its ACL, its switch and all else that the entry made for it."""
+    state, sys_id = build.context.survey.states[build.prefix], build.live("workflow")["sys_id"]
+    stays = (t.WORKFLOW, sys_id) not in state.to_delete
+    was_guest = state.entry is not None and state.entry.host
+    if stays and not was_guest and any(table != t.MEMBER for table, _ in state.to_delete):
+        message = "this entry has managed the workflow, so `existing` would delete its ACL and its switch."
+        hint = "To hand it over, apply `release: true` without `existing`, then join it under another key."
+        yield error("in-use", message, hint)
 
 
 def _name_of(build: Build[Workflow], seat: Seat) -> str:

@@ -1,4 +1,4 @@
-"""What a plan's changes mean for workflows, whoever manages those. Only what changes is looked into."""
+"""What a plan's changes mean for workflows, whoever manages those."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,53 +7,78 @@ from dataclasses import replace
 from a2a_iac.addresses import kind_of
 from a2a_iac.engine.plan.future import future_of
 from a2a_iac.engine.read.snapshot import Snapshot
+from a2a_iac.engine.rows import Ref
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.findings import Finding, error, warning
-from a2a_iac.kinds.acl.reading import audience
-from a2a_iac.kinds.agent import tables as agent_tables
 from a2a_iac.kinds.agent.reading import is_active
 from a2a_iac.kinds.agent.spec import Agent
 from a2a_iac.kinds.agent.tables import AGENT, CONFIG
+from a2a_iac.kinds.workflow import narrower
 from a2a_iac.kinds.workflow import tables as t
-from a2a_iac.kinds.workflow.checks import narrower, omitted
-from a2a_iac.kinds.workflow.members import agents_in, holding, sharing_team
+from a2a_iac.kinds.workflow.checks import omitted
+from a2a_iac.kinds.workflow.members import agents_in, holding, seats, sharing_team
 from a2a_iac.kinds.workflow.reading import quoted, triggers
 from a2a_iac.kinds.workflow.spec import Workflow
-from a2a_iac.kit.access import ROLE_HOLDERS, Grant
 from a2a_iac.kit.build import Context
 from a2a_iac.servicenow.calls import Record
-
-_ADMIN = (*ROLE_HOLDERS, "admin")
 
 
 def check_changes(context: Context) -> Iterator[Finding]:
     survey = context.survey
     changed = [state for state in survey.states.values() if state.all_edits()]
     workflows = [state for state in changed if kind_of(state.resource.address) == Workflow.kind]
-    members = [(state, agent) for state in changed if (agent := _changed_member(survey, state))]
-    if not (workflows or members):
-        return
-    future = future_of(survey, changed)
+    agents = [(state, agent) for state in changed if (agent := _changed_agent(survey, state))]
+    members = [(state, agent) for state, agent in agents if holding(survey.live, agent["sys_id"])]
     # By the sys_id of a workflow, the entry on which a finding about it can be accepted.
     declared = {
         _root_id(survey, state): state.resource.address
         for state in survey.states.values()
         if kind_of(state.resource.address) == Workflow.kind and state.resource.managed_rows
     }
-    pairs: dict[tuple[str, str], str] = {}
+    for state in (*workflows, *(state for state, _ in agents)):
+        yield from (replace(f, address=state.resource.address) for f in _triggered(survey.live, state))
+    if agents:
+        yield from _unchecked(survey.live)
+    if not (workflows or members or declared):
+        return
+    future = future_of(survey, changed)
+    pairs: dict[narrower.Pair, str] = {}
     for state, agent in members:
         address = state.resource.address
         yield from (replace(f, address=address) for f in _of_agent(survey.live, future, agent, declared))
         for workflow in holding(future, agent["sys_id"]):
             pairs[workflow["sys_id"], agent["sys_id"]] = declared.get(workflow["sys_id"], address)
     for state in workflows:
-        address = state.resource.address
-        yield from (replace(f, address=address) for f in _of_workflow(survey, future, state))
-        if root := future.held(t.WORKFLOW, _root_id(survey, state)):
-            for workflow in (root, *sharing_team(future, root)):
-                pairs |= {(workflow["sys_id"], a["sys_id"]): address for a in agents_in(future, root)}
+        yield from (replace(f, address=state.resource.address) for f in _of_workflow(survey, future, state))
+    # Whether or not the plan changes them, since an ACL or a team may have been changed by hand.
+    listed: set[narrower.Pair] = set()
+    for workflow_id, address in declared.items():
+        build, root = context.build(address), future.held(t.WORKFLOW, workflow_id)
+        if not root:
+            continue
+        ours = {survey.eventually(Ref(seat.agent))[0] for seat in seats(build)}
+        listed |= {(workflow_id, agent_id) for agent_id in ours}
+        team = ours if build.entry.existing else {agent["sys_id"] for agent in agents_in(future, root)}
+        for user in (root, *sharing_team(future, root)):
+            pairs |= {(user["sys_id"], each): declared.get(user["sys_id"], address) for each in sorted(team)}
     for pair, address in pairs.items():
-        yield from (replace(f, address=address) for f in _newly_narrower(survey.live, future, *pair))
+        found = narrower.findings(survey.live, future, pair, declared=pair in listed)
+        yield from (replace(f, address=address) for f in found)
+
+
+def _triggered(live: Snapshot, state: State) -> Iterator[Finding]:
+    """A trigger may start a workflow or a single agent."""
+    for (table, _), record in state.to_delete.items():
+        if table in (t.WORKFLOW, AGENT) and (names := triggers(live, record)):
+            hint = "Delete them in Studio first, or keep its records with `release: true`."
+            yield error("in-use", f"it cannot be deleted while it has triggers: {quoted(names)}.", hint)
+
+
+def _unchecked(live: Snapshot) -> Iterator[Finding]:
+    for table in (t.MEMBER, t.WORKFLOW):
+        if (gap := live.gaps.get(table)) and not gap.no_table:
+            message = f"cannot read {table}, so it is unchecked what the agents' changes do to workflows."
+            yield warning("unreadable", message, "Give this account read access.")
 
 
 def _root_id(survey: Survey, state: State) -> str:
@@ -61,15 +86,14 @@ def _root_id(survey: Survey, state: State) -> str:
     return survey.bound.get(root.id, {}).get("sys_id", root.id) if root else ""
 
 
-def _changed_member(survey: Survey, state: State) -> Record | None:
-    """The record of a deployed agent that is in some workflow, and whose name, ACL or switch may change."""
+def _changed_agent(survey: Survey, state: State) -> Record | None:
+    """The record of a deployed agent whose name, ACL or switch may change."""
     if kind_of(state.resource.address) != Agent.kind:
         return None
     touched = {edit.table for edit in state.all_edits()}
     if not any(table in (AGENT, CONFIG) or survey.live.tables[table].elevated for table in touched):
         return None
-    agent = next((record for (table, _), record in state.owned.items() if table == AGENT), None)
-    return agent if agent and holding(survey.live, agent["sys_id"]) else None
+    return next((record for (table, _), record in state.owned.items() if table == AGENT), None)
 
 
 def _names(workflows: list[Record]) -> str:
@@ -97,11 +121,10 @@ def _of_agent(live: Snapshot, future: Snapshot, agent: Record, declared: dict[st
 
 
 def _of_workflow(survey: Survey, future: Snapshot, state: State) -> Iterator[Finding]:
-    for (table, _), record in state.to_delete.items():
-        if table == t.WORKFLOW and (names := triggers(survey.live, record)):
-            hint = "Delete them in Studio first, or keep its records with `release: true`."
-            yield error("in-use", f"it cannot be deleted while it has triggers: {quoted(names)}.", hint)
     edits = [edit for edit in state.all_edits() if edit.table == t.MEMBER]
+    for team in sorted({edit.before.get("team", "") for edit in edits if "team" in edit.after}):
+        if left := future.find(t.WORKFLOW, "team", team):
+            yield warning("in-use", f"its members leave {_names(left)}.", "Check their steps.")
     for team in sorted({edit.after.get("team") or edit.before.get("team", "") for edit in edits}):
         users = future.find(t.WORKFLOW, "team", team)
         if len(users) > 1:
@@ -112,30 +135,3 @@ def _of_workflow(survey: Survey, future: Snapshot, state: State) -> Iterator[Fin
         for sys_id in (each for each, count in counts.items() if count > 1 and each in added):
             message = f'the agent "{future.held(AGENT, sys_id).get("name")}" would be in its team twice.'
             yield error("clash", message, "List it once, in one entry.")
-
-
-def _shut_out(live: Snapshot, workflow_id: str, agent_id: str) -> set[Grant]:
-    """Those whom the workflow lets in and the member does not. An admin passes any test of roles."""
-    workflow, agent = live.held(t.WORKFLOW, workflow_id), live.held(AGENT, agent_id)
-    if not (workflow and agent and agent in agents_in(live, workflow)):
-        return set()
-    admitted = audience(live, agent, agent_tables.ACL_KIND).grants
-    return {
-        grant
-        for grant in audience(live, workflow, t.ACL_KIND).grants
-        if grant.who != _ADMIN and not any(each.covers(grant) for each in admitted)
-    }
-
-
-def _newly_narrower(live: Snapshot, future: Snapshot, workflow_id: str, agent_id: str) -> Iterator[Finding]:
-    """A member that was narrower already stops no plan that leaves it no worse."""
-    before = _shut_out(live, workflow_id, agent_id)
-    if all(any(old.covers(new) for old in before) for new in _shut_out(future, workflow_id, agent_id)):
-        return
-    workflow, agent = future.held(t.WORKFLOW, workflow_id), future.held(AGENT, agent_id)
-    yield narrower(
-        f'the agent "{agent.get("name")}"',
-        audience(future, agent, agent_tables.ACL_KIND).text,
-        _names([workflow]),
-        audience(future, workflow, t.ACL_KIND).text,
-    )

@@ -7,6 +7,7 @@ from a2a_iac.kinds.agent.spec import Agent
 from a2a_iac.kinds.workflow import tables as t
 from a2a_iac.kinds.workflow.checks import declared_narrower
 from a2a_iac.kinds.workflow.members import agents_in
+from a2a_iac.kinds.workflow.narrower import shut_out
 from a2a_iac.kinds.workflow.reading import overrides, quoted, triggers
 from a2a_iac.kinds.workflow.spec import Member, Workflow
 from a2a_iac.kit.export import Export
@@ -15,7 +16,8 @@ from a2a_iac.kit.kind import Manifests
 
 def tidied(export: Export, address: str, workflow: Workflow) -> Workflow:
     live, record = export.live, export.records[address]
-    changes: dict[str, Any] = {"agents": _members(export, address, workflow)}
+    members = _members(export, address, workflow)
+    changes: dict[str, Any] = {"agents": [*members.values()]}
     if workflow.description == workflow.name:
         changes["description"] = None
     if workflow.existing:
@@ -25,7 +27,8 @@ def tidied(export: Export, address: str, workflow: Workflow) -> Workflow:
     if not (workflow.existing or overrides(live, record)):
         message = "it has no row that switches it on, so it is written as inactive, although it may run."
         export.warn(message, "Set `active: true` if it is in use.", address)
-    if any(declared_narrower(workflow, Manifests(Path(), export.entries))):
+    narrower = [agent_id for agent_id in members if shut_out(live, (record["sys_id"], agent_id))]
+    if narrower or any(declared_narrower(workflow, Manifests(Path(), export.entries))):
         changes["ignore"] = [*workflow.ignore, "member-narrower"]
         message = "it is exported with `ignore: [member-narrower]`."
         export.warn(message, "Review the ACLs of its members.", address)
@@ -35,9 +38,9 @@ def tidied(export: Export, address: str, workflow: Workflow) -> Workflow:
     return export.adopting(address, workflow.model_copy(update=changes), namesakes)
 
 
-def _members(export: Export, address: str, workflow: Workflow) -> list[str | Member]:
-    """An agent that could not be exported goes by its name. In an existing workflow, only ours count."""
-    record, found = export.records[address], list[str | Member]()
+def _members(export: Export, address: str, workflow: Workflow) -> dict[str, str | Member]:
+    """By sys_id. An agent that is not exported goes by its name. In an existing workflow, only ours count."""
+    record, found = export.records[address], dict[str, str | Member]()
     owner = export.owner(record)
     ours = {
         each.get("agent")
@@ -50,6 +53,6 @@ def _members(export: Export, address: str, workflow: Workflow) -> list[str | Mem
             continue
         if by_key and f"{Agent.kind}.{member}" not in export.entries:
             member = Member.model_construct(name=agent.get("name", ""))
-        if member not in found:
-            found.append(member)
+        if member not in found.values():
+            found[agent["sys_id"]] = member
     return found

@@ -2,6 +2,7 @@
 
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.kinds.acl.reading import NO_ACL, audience, in_effect
+from a2a_iac.kinds.agent import reading as agent_reading
 from a2a_iac.kinds.agent.spec import Agent
 from a2a_iac.kinds.agent.tables import AGENT
 from a2a_iac.kinds.channel import rows as channel
@@ -25,7 +26,8 @@ def is_active(live: Snapshot, workflow: Record) -> bool:
 def read(view: View, record: Record) -> Reading[Workflow]:
     live = view.live
     agents = [_member(view, agent) for agent in agents_in(live, record)]
-    if view.is_others(record) or not (view.address(record) or _can_be_adopted(live, record)):
+    managed = view.address(record) or record["sys_id"] in view.managed
+    if view.is_others(record) or not (managed or _can_be_adopted(live, record)):
         entry = Workflow.model_construct(name=record.get("name"), agents=agents, existing=True)
         return Reading(entry, {"workflow": record})
     admitted, channels = audience(live, record, t.ACL_KIND), channel.read(live, record)
@@ -83,14 +85,23 @@ def admits(live: Snapshot, record: Record) -> Access:
 
 def switches(live: Snapshot, record: Record) -> list[Switch]:
     obstacle = "" if in_effect(live, record, t.ACL_KIND) else "it has no active ACL"
-    return [Switch(t.OVERRIDE, each, obstacle=obstacle) for each in overrides(live, record)]
+    found = overrides(live, record)
+    if not found and t.OVERRIDE not in live.gaps:
+        # The platform makes no such row, and the workflow may run without one.
+        missing = {"usecase_configuration": record["sys_id"]}
+        return [Switch(t.OVERRIDE, missing, obstacle="it has no row that switches it on")]
+    awaits = ""
+    if not is_active(live, record):
+        off = [each for each in agents_in(live, record) if not agent_reading.is_active(live, each)]
+        awaits = f'its member "{off[0].get("name")}" is off' if off else ""
+    return [Switch(t.OVERRIDE, each, obstacle=obstacle, awaits=awaits) for each in found]
 
 
-def triggers(live: Snapshot, workflow: Record) -> list[str]:
-    """Their names. A trigger may name the workflow itself, or through a link."""
-    links = live.find(t.TRIGGER_LINK, "related_resource_record", workflow["sys_id"])
+def triggers(live: Snapshot, started: Record) -> list[str]:
+    """Their names. A trigger may name a workflow itself, and a workflow or an agent through a link."""
+    links = live.find(t.TRIGGER_LINK, "related_resource_record", started["sys_id"])
     found = [live.follow(t.TRIGGER_LINK, link, "trigger_configuration") or link for link in links]
-    found += live.find(t.TRIGGER, "usecase", workflow["sys_id"])
+    found += live.find(t.TRIGGER, "usecase", started["sys_id"])
     return sorted({each.get("name") or each["sys_id"] for each in found})
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from a2a_iac.engine.read.lookups import name_at
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.rows import Own, Ref, Row, Value
-from a2a_iac.findings import Finding, error
+from a2a_iac.findings import Finding, error, warning
 from a2a_iac.kinds.acl.tables import ROLE
 from a2a_iac.kinds.workflow import tables as t
 from a2a_iac.kinds.workflow.spec import RunAs, Workflow
@@ -81,3 +81,11 @@ def findings(build: Build[Workflow]) -> Iterator[Finding]:
     if is_new and user.get("identity_type", "ai_agent") != "ai_agent":
         message = f'`run_as.user` names "{user.get("user_name")}", who is not an AI user.'
         yield error("manifest", message, "Name a user whose identity type is AI agent, or use `roles`.")
+    live, first = build.snapshot, build.live("override")
+    for other in live.find(t.OVERRIDE, "usecase_configuration", build.live("workflow").get("sys_id")):
+        if other["sys_id"] != first.get("sys_id") and other.get("run_as_user", "") != user.get("sys_id", ""):
+            stranger = live.follow(t.OVERRIDE, other, "run_as_user") or {}
+            name = stranger.get("user_name") or other.get("run_as_user")
+            whom = f'"{name}"' if name else "its caller"
+            message = f"by {t.OVERRIDE}/{other['sys_id']} it also runs as {whom}, which apply leaves."
+            yield warning("unclaimed", message, "Check that this is meant for that domain, or change it.")
