@@ -11,7 +11,10 @@ from a2a_iac.cli.output import reporting
 def export(
     directory: Annotated[Path, Argument(metavar="DIR", help="Where to write the manifests, or add to them.")],
     agent: Annotated[
-        list[str] | None, Option("--agent", metavar="NAME", help="Only the agent of this name; repeatable.")
+        list[str] | None,
+        Option(
+            "--agent", metavar="NAME", help="Only the agent, workflow or client of this name; repeatable."
+        ),
     ] = None,
     name: Annotated[
         str | None,

@@ -38,7 +38,7 @@ def test_mfa_is_named_with_its_exemption_before_any_write(site, sb):
 def test_the_elevated_session_is_signed_out(site, sb):
     site.one()
     site.apply()
-    assert sb.requests[-1].path == "/logout.do"
+    assert [request.path for request in sb.requests].count("/logout.do") == 1
 
 
 @pytest.mark.parametrize("denied", ["sn_aia", "all"])

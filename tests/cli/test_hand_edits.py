@@ -9,7 +9,7 @@ REGISTRY = EXTERNAL + "callback_registry"
 NAME = "global.global.advisor"
 
 
-def test_a_role_added_while_another_change_is_applied_is_taken_away(site, sb):
+def applied_while_a_role_is_added(site, sb, **keys):
     def add_role(write):
         if write.table == "sn_aia_agent":
             acl = only(sb.rows("sys_security_acl", name=NAME))["sys_id"]
@@ -17,8 +17,20 @@ def test_a_role_added_while_another_change_is_applied_is_taken_away(site, sb):
 
     site.one()
     site.apply()
-    site.one(description="Answers what staff ask about their laptops.")
+    site.one(description="Answers what staff ask about their laptops.", **keys)
     sb.after_write = add_role
+    site.apply()
+    sb.after_write = None
+
+
+def test_a_role_added_during_an_apply_that_changes_access_is_taken_away(site, sb):
+    applied_while_a_role_is_added(site, sb, acl={"roles": ["knowledge"]})
+    assert audience(sb, agent_row(sb)) == {"knowledge"}
+
+
+def test_a_role_added_during_any_other_apply_is_left_to_the_next_plan(site, sb):
+    applied_while_a_role_is_added(site, sb)
+    assert site.plan().changes == {"agent.advisor": "update"}
     site.apply()
     assert audience(sb, agent_row(sb)) == {"itil"}
 
