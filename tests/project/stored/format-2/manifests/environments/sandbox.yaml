@@ -1,0 +1,3 @@
+instance: sandbox
+data: ../sandbox.db
+vars: {message: Done}
