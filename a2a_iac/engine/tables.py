@@ -62,8 +62,8 @@ class Field:
     """It says where the row's secret, or those of its guards, are sent."""
     computed_from: str = ""
     """The platform derives it from this other column."""
-    follows_parent: bool = False
-    """The platform may rewrite it when the row's parent is written, so apply reads it again at the end."""
+    follows: str = ""
+    """The platform may rewrite it when this table is written, so apply then reads it again."""
     meaning: Callable[[str], object] | None = None
     """What is compared, for a column that can spell one value in several ways."""
 
@@ -132,8 +132,8 @@ class Table:
         return self.elevated or self.may_need_elevation
 
     @cached_property
-    def follows_parent(self) -> bool:
-        return any(column.follows_parent for column in self.columns.values())
+    def follows(self) -> set[str]:
+        return {column.follows for column in self.columns.values() if column.follows}
 
     @cached_property
     def refs(self) -> dict[str, tuple[str, ...]]:

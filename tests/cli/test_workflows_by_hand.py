@@ -143,3 +143,10 @@ def test_our_own_is_not_called_existing_when_it_is_deleted(site, sb):
     sb.update("sn_aia_usecase", workflow_row(sb)["sys_id"], team=workflow_row(sb, THEIRS)["team"])
     site.one()
     assert only(site.plan().json["changes"])["headline"] == "Onboarding, 1 agent, roles: itil"
+
+
+def test_a_change_of_the_steps_alone_reads_the_published_version_again(site):
+    for steps in ("Ask advisor, then Incident Triage.", "Ask Incident Triage, then advisor."):
+        workflows = {"onboarding": onboarding(steps=steps)}
+        site.declare(agents={"advisor": site.agent("advisor")}, workflows=workflows)
+        assert site.apply("--json").json["waits"] == []

@@ -111,14 +111,15 @@ class Run:
         recheck = {
             table.name
             for table in survey.live.tables.values()
-            if table.elevated or table.secrets or table.follows_parent
+            if table.elevated or table.secrets or table.follows
         }
         states = [survey.states[prefix] for prefix in self.planned]
         recheck &= {row.table for s in states for row in s.resource.rows} | {
             table for s in states for table, _ in s.to_delete
         }
-        # A run that writes none of these cannot change who is admitted, and needs no last look.
+        # A run that writes none of these changes neither who is admitted nor any other row: no last look.
         guarding = recheck | {table.name for table in survey.live.tables.values() if table.gate}
+        guarding = guarding.union(*(table.follows for table in survey.live.tables.values()))
         fresh, wrote_a_guard = True, False
         while True:
             steps = self._ready(changed)

@@ -67,7 +67,7 @@ TABLES = (
         {"trigger_configuration": to(TRIGGER), "related_resource_record": to(WORKFLOW)},
         owner="others",
     ),
-    Table(VERSION, {"target_id": to(WORKFLOW), "instructions": Field(follows_parent=True)}),
+    Table(VERSION, {"target_id": to(WORKFLOW), "instructions": Field(follows=WORKFLOW)}),
     Table(USER, {"user_name": PLAIN, "identity_type": WEAK}, owner="others"),
     AGENT_TABLE,
     CONFIG_TABLE,
