@@ -162,7 +162,11 @@ def drift(sb, table, sys_id, column):
 
 @pytest.mark.parametrize(
     "case",
-    sweep([case for case in CASES if case.partition("/")[0] in KINDS], quick=["alias/api_key", "provider"]),
+    # An exposure manages nothing but its switch.
+    sweep(
+        [case for case in CASES if case.partition("/")[0] in KINDS.keys() - {"exposed_agent"}],
+        quick=["alias/api_key", "provider"],
+    ),
 )
 def test_the_drift_of_each_managed_column_is_shown_and_repaired(site, sb, case):
     address, sections = samples(site)[case]
@@ -178,6 +182,8 @@ def test_the_drift_of_each_managed_column_is_shown_and_repaired(site, sb, case):
         assert only(change for change in changes if change["address"] == address)["details"], (table, column)
         site.apply()
         assert site.converged(), (table, column)
+        if (table, column) == ("sys_security_acl_role", "sys_security_acl"):
+            continue  # The instance chose its id, so once it is moved it belongs to the other ACL.
         # A row that was found by this very column may have been made anew instead.
         assert all(row[column] == held for row in sb.rows(table, sys_id=sys_id)), (table, column)
     assert edited

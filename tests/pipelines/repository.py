@@ -83,7 +83,8 @@ class Repository:
         """Sees only `env`, so a secret that a job is not given is missing."""
         base = {"PATH": f"{self.bin}{os.pathsep}{os.environ['PATH']}", "HOME": str(self.home)}
         with subprocess.Popen(
-            ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script],
+            # A test run that was started in the background ignores SIGINT, and bash could not trap it.
+            ["env", "--default-signal=INT", "bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script],
             cwd=directory,
             env=base | env,
             text=True,
