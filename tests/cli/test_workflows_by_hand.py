@@ -4,6 +4,7 @@ import pytest
 
 from tests.cli.test_workflows import JOINED, NAME, THEIRS, declare, join, messages
 from tests.support.records import agent_row, only, record_writes
+from tests.support.site import Site
 from tests.support.workflows import OVERRIDE, is_on, members, onboarding, override_row, workflow_row
 
 
@@ -150,3 +151,15 @@ def test_a_change_of_the_steps_alone_reads_the_published_version_again(site):
         workflows = {"onboarding": onboarding(steps=steps)}
         site.declare(agents={"advisor": site.agent("advisor")}, workflows=workflows)
         assert site.apply("--json").json["waits"] == []
+
+
+def test_an_export_leaves_out_a_member_that_another_stack_added(site, sb):
+    site.declare(agents={"advisor": site.agent("advisor")}, workflows={"theirs": JOINED})
+    site.apply()
+    other = Site(site.directory / "other", site.agents, stack="other")
+    other.environment("dev", sb)
+    assert "another stack added it" in other.run("export", "out").err
+    written = len(sb.writes)
+    other.apply("-f", "out")
+    assert not record_writes(sb, written)
+    assert site.converged() and other.converged("-f", "out")

@@ -42,13 +42,15 @@ def _members(export: Export, address: str, workflow: Workflow) -> dict[str, str 
     """By sys_id. An agent that is not exported goes by its name. In an existing workflow, only ours count."""
     record, found = export.records[address], dict[str, str | Member]()
     owner = export.owner(record)
-    ours = {
-        each.get("agent")
-        for each in export.live.find(t.MEMBER, "team", record.get("team"))
-        if owner and export.owner(each) == owner
-    }
+    seats = export.live.find(t.MEMBER, "team", record.get("team"))
+    ours = {each.get("agent") for each in seats if owner and export.owner(each) == owner}
+    added_by_other_stacks = {each.get("agent") for each in seats if export.foreign(each)}
     for member, agent in zip(workflow.agents, agents_in(export.live, record), strict=True):
         by_key = isinstance(member, str)
+        if agent["sys_id"] in added_by_other_stacks:
+            message = f'its member "{agent.get("name")}" is left out, since another stack added it.'
+            export.warn(message, "It stays in the team.", address)
+            continue
         if workflow.existing and agent["sys_id"] not in ours and (ours or not by_key):
             continue
         if by_key and f"{Agent.kind}.{member}" not in export.entries:
