@@ -22,6 +22,8 @@ class _Watch:
 
     batch_seconds: list[float] = field(default_factory=list)
     expiries: list[float] = field(default_factory=list)
+    locks: dict[str, float] = field(default_factory=dict)
+    """By row, when it expires. A run that writes a setting holds a second lock, for all stacks."""
     lease_left: list[float] = field(default_factory=list)
     """At each write after the one that took the lease, its renewals and its release included."""
     first_write: float = 0
@@ -37,10 +39,13 @@ class _Watch:
         self.last_write = time.time()
         self.first_write = self.first_write or self.last_write
         expiry = _expiry(write)
-        if self.expiries or expiry is None:
-            self.lease_left.append(self.expiries[-1] - self.last_write if self.expiries else 0)
-        if expiry is not None:
-            self.expiries.append(expiry)
+        if expiry is None:
+            self.lease_left.append(min(self.locks.values(), default=0) - self.last_write)
+            return
+        if write.sys_id in self.locks:
+            self.lease_left.append(self.locks[write.sys_id] - self.last_write)
+        self.locks[write.sys_id] = expiry
+        self.expiries.append(expiry)
 
 
 def _expiry(write: Write) -> float | None:
@@ -61,7 +66,7 @@ def slow(agents: int) -> None:
     expect(bool(watch.expiries), "no write looked like the lock's")
     longest, cutoff = max(watch.batch_seconds), _SLOW.batch_cutoff_seconds
     least, held = min(watch.lease_left), watch.last_write - watch.first_write
-    renewals = sum(map(bool, watch.expiries)) - 1
+    renewals = sum(map(bool, watch.expiries)) - len(watch.locks)
     outlasted = "met" if held > _LEASE_SECONDS else "too short to tell: add agents"
     print_method(_SLOW)
     print_runs("Slow writes", ("Work", "Agents"), [(("First apply", agents), run)])
