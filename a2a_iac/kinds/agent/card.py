@@ -73,7 +73,7 @@ def differs(build: Build[Agent], card: Card) -> bool:
 def description(build: Build[Agent], card: Card | None) -> str:
     """The stored copy stands in for a card that cannot be fetched, and may hold less than the agent does."""
     text, held = card.description if card else "", build.live("agent").get("description", "")
-    limit = limits(build, t.CARD).get("description")
+    limit = limits_of(build.dictionary, t.CARD, "description").get("description")
     return held if limit and len(text) == limit.length and held.startswith(text) else text
 
 
