@@ -91,6 +91,10 @@ class Instance:
         if not self.client.elevated:
             self.client.elevate(*self.elevation_account(), writes)
 
+    def snapshot(self, dictionary: Dictionary) -> Snapshot:
+        """An empty view that belongs to no stack, and reads only what it is asked for."""
+        return Snapshot(self.client, tables(dictionary), "")
+
     def survey(self, stack: str) -> Survey:
         """Read the ledger, the dictionary and every row that bears the stack's id, all in one round."""
         live = Snapshot(self.client, tables(self._dictionary or Dictionary()), stack_prefix(stack))

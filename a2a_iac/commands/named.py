@@ -11,7 +11,7 @@ from a2a_iac.engine.ledger import disabled, notes
 from a2a_iac.engine.ledger import entry as ledger
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.findings import Refusal, did_you_mean, error
-from a2a_iac.kinds import KINDS, tables
+from a2a_iac.kinds import KINDS
 from a2a_iac.kit.access import Switch
 from a2a_iac.kit.kind import Kind
 from a2a_iac.servicenow.calls import Record
@@ -50,7 +50,7 @@ def find_named(instance: Instance, text: str, stack: str | None) -> Named:
 
     It reads no dictionary and none of the stack's other records, since in an emergency seconds count.
     """
-    live = Snapshot(instance.client, tables(Dictionary()), "")
+    live = instance.snapshot(Dictionary())
     found = _by_address(instance, live, text, stack) if kind_of(text) in KINDS else []
     found = found or live.settle(lambda: _by_name(live, text))
     if len(found) != 1:

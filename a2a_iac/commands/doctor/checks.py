@@ -8,9 +8,8 @@ from typing import Any
 from a2a_iac.commands.doctor.tables import NO_TABLE, table_checks
 from a2a_iac.commands.doctor.write_test import write_test
 from a2a_iac.commands.instance import Instance
-from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.findings import Refusal
-from a2a_iac.kinds import KINDS, tables
+from a2a_iac.kinds import KINDS
 from a2a_iac.kit.doctor import WRITE_TEST, Check
 from a2a_iac.results import versioned
 from a2a_iac.servicenow.capture import capture_findings
@@ -71,7 +70,7 @@ def _examine(instance: Instance) -> list[Check]:
     ]
     try:
         checks += _about("tables", table_checks(client, instance.dictionary))
-        live = Snapshot(client, tables(instance.dictionary), "")
+        live = instance.snapshot(instance.dictionary)
         checks += live.settle(
             lambda: [check for kind in KINDS.values() for check in _about(kind.section, kind.doctor(live))]
         )

@@ -14,7 +14,7 @@ from a2a_iac.engine.ledger import entry as ledger
 from a2a_iac.engine.plan.replaced_secrets import ciphertexts, unchanged
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.findings import Finding, error
-from a2a_iac.kinds import KINDS, tables
+from a2a_iac.kinds import KINDS
 from a2a_iac.kit.access import Switch
 from a2a_iac.kit.inventory import Profile
 from a2a_iac.kit.kind import Kind
@@ -42,7 +42,7 @@ def survey(instance: Instance) -> tuple[list[Found], Owners, list[Finding]]:
     kinds = [kind for kind in KINDS.values() if kind.profile]
     with ThreadPoolExecutor(1) as pool:
         ledgers = pool.submit(instance.client.read, [ledger.every_query()])
-        live = Snapshot(instance.client, tables(instance.dictionary), "")
+        live = instance.snapshot(instance.dictionary)
         live.widen(live.tables, {table: {WRITER, WRITTEN} for table in live.tables})
         _read_derived(live, sorted({table for kind in kinds for table in kind.roots}))
     owners = read_owners(ledgers.result()[0])
