@@ -98,18 +98,12 @@ def open_agents(sb):
 
 
 @contextmanager
-def closed_until_ready(sb, declared):
-    """After every write: no open agent lacks an ACL, or admits anyone beyond its old and its declared one."""
-    before, faults, earlier = open_agents(sb), [], sb.after_write
+def after_every_write(sb, find_faults):
+    """Fails at the end if `find_faults` gave any after a write."""
+    faults, earlier = [], sb.after_write
 
     def check(write):
-        for sys_id, (name, admitted) in open_agents(sb).items():
-            if (name, admitted) == before.get(sys_id):
-                continue
-            allowed = (before.get(sys_id, (name, None))[1] or set()) | declared.get(name, set())
-            wide = "public" in allowed or ("authenticated" in allowed and "public" not in (admitted or ()))
-            if admitted is None or not (wide or admitted <= allowed):
-                faults.append(f"after {write.method} {write.table}, {name} admits {admitted}")
+        faults.extend(f"after {write.method} {write.table}, {fault}" for fault in find_faults())
         if earlier:
             earlier(write)
 
@@ -119,6 +113,22 @@ def closed_until_ready(sb, declared):
     finally:
         sb.after_write = earlier
     assert not faults
+
+
+def closed_until_ready(sb, declared):
+    """After every write: no open agent lacks an ACL, or admits anyone beyond its old and its declared one."""
+    before = open_agents(sb)
+
+    def faults():
+        for sys_id, (name, admitted) in open_agents(sb).items():
+            if (name, admitted) == before.get(sys_id):
+                continue
+            allowed = (before.get(sys_id, (name, None))[1] or set()) | declared.get(name, set())
+            wide = "public" in allowed or ("authenticated" in allowed and "public" not in (admitted or ()))
+            if admitted is None or not (wide or admitted <= allowed):
+                yield f"{name} admits {admitted}"
+
+    return after_every_write(sb, faults)
 
 
 def contents(sb):

@@ -1,8 +1,6 @@
 """A sample workflow, and the sandbox's rows about workflows read as the platform would."""
 
-from contextlib import contextmanager
-
-from tests.support.records import only
+from tests.support.records import after_every_write, only
 
 OVERRIDE = "sn_aia_usecase_config_override"
 ACL_TYPE = "d9eb25b39fc222109570e67e8a0a1c6a"
@@ -62,22 +60,13 @@ def add_trigger(sb, name):
     )
 
 
-@contextmanager
 def never_unguarded(sb):
     """After every write: no workflow that is on and has a team lacks an active ACL."""
-    faults, earlier = [], sb.after_write
 
-    def check(write):
+    def faults():
         for row in sb.rows("sn_aia_usecase"):
             guarded = sb.rows("sys_security_acl", name=row["internal_name"], type=ACL_TYPE, active="true")
             if row["team"] and not guarded and sb.running_steps(row["sys_id"]) is not None:
-                faults.append(f"after {write.method} {write.table}, {row['name']} has no ACL")
-        if earlier:
-            earlier(write)
+                yield f"{row['name']} has no ACL"
 
-    sb.after_write = check
-    try:
-        yield
-    finally:
-        sb.after_write = earlier
-    assert not faults
+    return after_every_write(sb, faults)
