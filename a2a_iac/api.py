@@ -204,12 +204,16 @@ class Stack(ExitStack):
             covered = delete_declared and not plan.undeclared
             return self._apply(instance, plan, allow_delete or covered, lock_timeout, change, ask)
 
-        for _ in range(_REPLANS - 1):
-            try:
-                return attempt()
-            except Outdated:
-                self._dialog.say("The instance changed meanwhile; planning again.")
-        return attempt()
+        try:
+            for _ in range(_REPLANS - 1):
+                try:
+                    return attempt()
+                except Outdated:
+                    self._dialog.say("The instance changed meanwhile; planning again.")
+            return attempt()
+        finally:
+            # Planning may have signed in ahead of an apply that it then refused.
+            instance.client.end_elevation()
 
     def _apply_nothing(self, instance: Instance, planned: Planned) -> Outcome:
         review = Review(self._dialog, allow_delete=False, ask=False)

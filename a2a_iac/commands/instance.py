@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -14,7 +14,7 @@ from a2a_iac.dialog import Dialog
 from a2a_iac.engine.ids import is_intent, stack_prefix
 from a2a_iac.engine.ledger import disabled, notes
 from a2a_iac.engine.ledger import entry as ledger
-from a2a_iac.engine.ledger.lock import Sighting
+from a2a_iac.engine.ledger.lock import ALL_STACKS, Sighting
 from a2a_iac.engine.plan.secret_changes import Secrets
 from a2a_iac.engine.read.snapshot import Questions, Snapshot
 from a2a_iac.engine.state import Survey
@@ -51,7 +51,7 @@ class Instance:
     """The hosts of `--trust`."""
     questions: Questions = field(default_factory=dict)
     """What the last diff had to ask. The next survey asks all of it in its first round."""
-    lock_seen: Sighting | None = None
+    locks_seen: Sighting | None = None
     """By the last survey, among the rows of the ledger."""
     _dictionary: Dictionary | None = None
 
@@ -87,9 +87,9 @@ class Instance:
             return elevation.username, elevation.password.ref.require(self.target.root, "elevation")
         return "deployer", _SANDBOX_SECRET
 
-    def elevate(self, writes: int = 0) -> None:
-        if not self.client.elevated:
-            self.client.elevate(*self.elevation_account(), writes)
+    def elevate(self) -> None:
+        self.client.open_sessions(*self.elevation_account(), writes=1)
+        self.client.elevate()
 
     def snapshot(self, dictionary: Dictionary) -> Snapshot:
         """An empty view that belongs to no stack, and reads only what it is asked for."""
@@ -99,19 +99,17 @@ class Instance:
         """Read the ledger, the dictionary and every row that bears the stack's id, all in one round."""
         live = Snapshot(self.client, tables(self._dictionary or Dictionary()), stack_prefix(stack))
         live.expect(self.questions)
-        with ThreadPoolExecutor(1) as pool:
-            dictionary = pool.submit(lambda: self.dictionary)
-            entries, every_note = live.fetch(
-                [ledger.own_query(stack, disabled.NO_STACK), notes.every_stack_query()]
-            )
-            live.widen(tables(dictionary.result()), {})
+        queries = [ledger.own_query(stack, disabled.NO_STACK, ALL_STACKS), notes.every_stack_query()]
+        with nullcontext() if self._dictionary else self.client.lanes.meanwhile(lambda: self.dictionary):
+            entries, every_note = live.fetch(queries)
+        live.widen(tables(self.dictionary), {})
         survey = Survey(live, self.identity, ledger.entries(entries), self.secrets.due)
         survey.note, survey.retired = next(iter(notes.stack_notes(entries)), None), notes.retired(entries)
         if survey.note and survey.note.environment == self.target.name:
             survey.former_url = survey.note.instance
         survey.disabled, survey.every_note = disabled.found_in(entries), every_note
         survey.intents = {record["sys_id"] for record in entries.records if is_intent(record["sys_id"])}
-        self.lock_seen = Sighting.of(stack, entries)
+        self.locks_seen = Sighting.of([stack, ALL_STACKS], entries)
         if unknown := [
             entry.address for entry in survey.ledger.values() if kind_of(entry.address) not in KINDS
         ]:

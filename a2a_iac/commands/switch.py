@@ -12,8 +12,8 @@ from a2a_iac.commands.named import Named, find_named
 from a2a_iac.engine.echo import mismatch
 from a2a_iac.engine.ledger import disabled
 from a2a_iac.engine.ledger import entry as ledger
-from a2a_iac.engine.ledger.lock import Lease
-from a2a_iac.engine.ledger.writes import record
+from a2a_iac.engine.ledger.lock import Lease, acquire
+from a2a_iac.engine.ledger.writes import LedgerWriter
 from a2a_iac.engine.plan.holds import DECLARED
 from a2a_iac.engine.plan.replaced_secrets import ciphertexts, unchanged
 from a2a_iac.findings import Finding, Refusal, error, errors, warning
@@ -95,9 +95,9 @@ def enable(instance: Instance, name: str, stack: str | None, lock_timeout: float
         if not errors(findings):
             _unmark(instance.client, found)
         return _result(found, findings)
-    lease = Lease(instance.client, found.entry.stack, operator())
+    lease = Lease(instance.client, found.entry.stack, operator(), lock_timeout)
     try:
-        found = lease.acquire(lock_timeout, unchecked, lambda: find_named(instance, name, stack))
+        found = acquire([lease], unchecked, lambda: find_named(instance, name, stack))
         return _result(found, _lift(instance, found))
     finally:
         lease.release()
@@ -141,10 +141,7 @@ def _lift(instance: Instance, found: Named) -> list[Finding]:
             findings.append(
                 warning("held", message, "If that secret has leaked, rotate it first.", found.address)
             )
-    failed = record(
-        client, entry.stack, {found.prefix: found.entry}, {found.prefix: entry}, unchecked, lambda *_: None
-    )
-    if failed:
+    if failed := LedgerWriter(client, entry.stack, {found.prefix: found.entry}).record({found.prefix: entry}):
         raise Refusal(
             error("write", failed[found.prefix], "Mend the cause, and enable it again.", found.address)
         )

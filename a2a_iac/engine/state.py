@@ -63,6 +63,8 @@ class State:
     edits: dict[str, Edit] = field(default_factory=dict)
     """Creations and updates, by row id."""
     problems: list[Finding] = field(default_factory=list)
+    unread: frozenset[str] = frozenset()
+    """During an apply, the tables in which the platform may have just added rows that are not read yet."""
 
     def refuse(self, code: str, message: str, hint: str) -> None:
         self.problems.append(error(code, message, hint, self.resource.address))

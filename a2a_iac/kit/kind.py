@@ -1,6 +1,6 @@
 """All that the rest of the program knows about a kind. A required member that is left out fails at import."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, NamedTuple
@@ -68,8 +68,13 @@ def nobody(*_: object) -> Access:
     return NOBODY
 
 
-Decide = Callable[[Context, Sequence[str]], list[Finding]]
-"""Given what is deployed and the chosen addresses, it fills in the context's facts."""
+class Discovery(NamedTuple):
+    """What a kind goes on to ask the outside world, as the instance's records come in."""
+
+    decide: Callable[[Context, Sequence[str]], list[Finding]]
+    """Given what is deployed and the chosen addresses, it fills in the context's facts."""
+    begin: Callable[[Context, Container[str]], object] = nothing
+    """Called a round earlier, with the addresses that are known to have no records."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -126,7 +131,7 @@ class Kind(Section[E]):
     name_of: Callable[[Snapshot, Record], str] = lambda live, root: root.get("name", "")
     on_delete: str = ""
     """What a plan says when an entry is removed, where "deleted" would mislead."""
-    discover: Callable[[Mapping[str, Entry], Facts, Caller], Decide] | None = None
+    discover: Callable[[Mapping[str, Entry], Facts, Caller], Discovery] | None = None
     """Starts to ask the outside world, while the instance is being read."""
     verify: Callable[[Context, Sequence[str], Caller], Iterable[Job]] | None = None
     """The calls that test the chosen addresses."""

@@ -37,6 +37,11 @@ class Reply:
     total: int | None = None
     retry_after: int = 0
 
+    @property
+    def outcome(self) -> str:
+        """As the journal puts it."""
+        return "done" if self.state == "done" else f"{self.state}: {self.message}"
+
 
 def interpret(call: Call, status: int, headers: Mapping[str, str], content: bytes) -> Reply:
     """`headers` is looked up in lower case."""

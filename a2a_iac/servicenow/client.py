@@ -1,17 +1,20 @@
 """One signed-in instance."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, wait
 from contextlib import ExitStack
-from threading import BoundedSemaphore
+from functools import partial
+from threading import Lock
+from typing import Any, NamedTuple
 
 from a2a_iac.network import open_client
 from a2a_iac.servicenow.calls import Call, Record, Reply, flatten
 from a2a_iac.servicenow.elevation import ElevatedSession
+from a2a_iac.servicenow.lanes import Lanes
 from a2a_iac.servicenow.queries import Answer, Query
 from a2a_iac.servicenow.reading import read
-from a2a_iac.servicenow.wire import LANES, TIMEOUT, SignIn, Wire
-from a2a_iac.servicenow.writing import Write, Writer
+from a2a_iac.servicenow.wire import TIMEOUT, SignIn, Wire
+from a2a_iac.servicenow.writing import Delivery, Write, Writer
 
 PREFERENCES = "sys_user_preference"
 _WRITES_WORTH_TWO_SESSIONS = 50
@@ -21,41 +24,57 @@ def unchecked() -> None:
     """The `check` of a call that nothing should hold back."""
 
 
+class _Session(NamedTuple):
+    account: ElevatedSession
+    wire: Wire
+    signed_in: Future[None]
+
+
 class Client(ExitStack):
     def __init__(self, url: str, sign_in: SignIn, sandbox_port: int | None = None) -> None:
         super().__init__()
         self.url, self.sandbox_port = url, sandbox_port
-        self._lanes = BoundedSemaphore(LANES)
+        self.lanes = Lanes()
+        # What is still under way at the end needs its connections, so those are closed last.
+        self._connections = self.enter_context(ExitStack())
+        self.callback(self.lanes.close)
+        self.callback(self.end_elevation)
         self.wire = self._wire(sign_in, cookies=False)
         self._writer = Writer(self.wire)
+        self._sessions: list[_Session] = []
+        self._elevations: list[Future[Any]] = []
         self._user: Record | None = None
+        self._asking_user = Lock()
 
     def _wire(self, sign_in: SignIn, *, cookies: bool) -> Wire:
-        http = self.enter_context(open_client(TIMEOUT, sandbox_port=self.sandbox_port, cookies=cookies))
-        return Wire(self.url, http, sign_in, self._lanes)
+        http = open_client(TIMEOUT, sandbox_port=self.sandbox_port, cookies=cookies)
+        return Wire(self.url, self._connections.enter_context(http), sign_in, self.lanes)
 
-    @property
-    def elevated(self) -> bool:
-        return bool(self._writer.sessions)
+    def open_sessions(self, username: str, password: str, writes: int) -> None:
+        """Start to sign in, in the background, for about so many elevated writes. No role is raised yet."""
+        while len(self._sessions) < (1 if writes < _WRITES_WORTH_TWO_SESSIONS else 2):
+            account = ElevatedSession(username, password)
+            wire = self._wire(account, cookies=True)
+            self._sessions.append(_Session(account, wire, self.lanes.errand(partial(account.sign_in, wire))))
 
-    def elevate(self, username: str, password: str, writes: int = 0) -> None:
-        """Open the sessions for about so many elevated writes."""
-        count = 1 if writes < _WRITES_WORTH_TWO_SESSIONS else 2
-        sessions = [ElevatedSession(username, password) for _ in range(count)]
-        wires = [self._wire(session, cookies=True) for session in sessions]
-        for session, wire in zip(sessions, wires, strict=True):
-            self.callback(session.sign_out, wire)
-        with ThreadPoolExecutor(LANES) as pool:
-            list(pool.map(lambda wire: wire.sign_in.headers(wire), wires))
-        self._writer.sessions = wires
+    def start_elevating(self) -> None:
+        """Raise the role in the open sessions, in the background."""
+        for account, wire, signed_in in self._sessions[len(self._elevations) :]:
+            self._elevations.append(self.lanes.errand(partial(account.headers, wire), after=signed_in))
+
+    def elevate(self) -> None:
+        """Returns once the open sessions have the role."""
+        self.start_elevating()
+        for elevation in self._elevations:
+            elevation.result()
+        self._writer.sessions = [session.wire for session in self._sessions]
 
     def end_elevation(self) -> None:
-        """Sign out of the elevated sessions now, and not only when the client is closed."""
-        wires, self._writer.sessions = self._writer.sessions, ()
-        with ThreadPoolExecutor(LANES) as pool:
-            for wire in wires:
-                assert isinstance(wire.sign_in, ElevatedSession)
-                pool.submit(wire.sign_in.sign_out, wire)
+        """Sign out of the sessions."""
+        sessions, elevations = self._sessions, self._elevations
+        self._sessions, self._elevations, self._writer.sessions = [], [], ()
+        wait([*(session.signed_in for session in sessions), *elevations])
+        self.lanes.each(lambda session: session.account.sign_out(session.wire), sessions)
 
     def read(self, queries: Sequence[Query], check: Callable[[], None] = unchecked) -> list[Answer]:
         return read(self.wire, queries, check)
@@ -68,6 +87,9 @@ class Client(ExitStack):
     ) -> None:
         self._writer.send(writes, check, take)
 
+    def deliver(self, deliveries: Sequence[Delivery], check: Callable[[], None] = unchecked) -> None:
+        self.write([each.write for each in deliveries], lambda n, reply: deliveries[n].take(reply), check)
+
     def write_one(self, write: Write) -> Reply:
         replies: list[Reply] = []
         self.write([write], lambda _, reply: replies.append(reply))
@@ -75,9 +97,10 @@ class Client(ExitStack):
 
     def user(self) -> Record:
         """`user_name` and `user_sys_id`; empty where this undocumented call is not served."""
-        if self._user is None:
-            call = Call("GET", "/api/now/ui/user/current_user", optional=True)
-            if (reply := self.wire.send(call)).state in ("unsent", "unknown"):
-                reply = self.wire.send(call)
-            self._user = flatten(reply.result) if isinstance(reply.result, dict) else {}
-        return self._user
+        with self._asking_user:
+            if self._user is None:
+                call = Call("GET", "/api/now/ui/user/current_user", optional=True)
+                if (reply := self.wire.send(call)).state in ("unsent", "unknown"):
+                    reply = self.wire.send(call)
+                self._user = flatten(reply.result) if isinstance(reply.result, dict) else {}
+            return self._user

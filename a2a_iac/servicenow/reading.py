@@ -1,7 +1,6 @@
 """Read many queries at once, through every page, and notice what the account was not shown."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from heapq import nlargest
@@ -11,8 +10,9 @@ from a2a_iac.findings import Refusal, error
 from a2a_iac.servicenow.backoff import attempts, pause
 from a2a_iac.servicenow.batch import send_together
 from a2a_iac.servicenow.calls import Call, Record, Reply, flatten
+from a2a_iac.servicenow.lanes import LANES
 from a2a_iac.servicenow.queries import PAGE, Answer, Form, Query
-from a2a_iac.servicenow.wire import LANES, Wire
+from a2a_iac.servicenow.wire import Wire
 
 _FEWEST_IN_A_BATCH = 12
 _MOST_IN_A_BATCH = 60
@@ -135,29 +135,31 @@ def get_all(wire: Wire, calls: Sequence[Call], check: Callable[[], None]) -> lis
     replies = [Reply("unsent")] * len(calls)
     waiting = list(range(len(calls)))
     failures = 0
-    with ThreadPoolExecutor(LANES) as pool:
-        while waiting:
-            check()
-            batching = wire.batching
-            # An answer too large for a batch only comes when it is asked for alone.
-            alone = not batching or (failures > 1 and any(replies[n].state == "unknown" for n in waiting))
-            count = max(
-                min(LANES - 1, ceil(len(waiting) / _FEWEST_IN_A_BATCH)), ceil(len(waiting) / _MOST_IN_A_BATCH)
-            )
-            groups = [[n] for n in waiting] if alone else [waiting[n::count] for n in range(count)]
-            sent = pool.map(partial(send_together, wire), ([calls[n] for n in group] for group in groups))
-            for group, results in zip(groups, sent, strict=True):
-                for n, reply in zip(group, results, strict=True):
-                    replies[n] = reply
-            left = [n for n in waiting if replies[n].state in ("unsent", "unknown")]
-            if left and batching == wire.batching:
-                failures = failures + 1 if len(left) == len(waiting) else 0
-                if failures >= attempts(replies[left[0]]):
-                    needed = [n for n in left if not calls[n].optional]
-                    if not needed:
-                        break
-                    alone = len(left) < len(calls) or len(calls) == 1
-                    raise _failure(wire, calls[needed[0]], replies[needed[0]], alone=alone)
-                pause(max(failures - 1, 0), max(replies[n].retry_after for n in left), check)
-            waiting = left
+    while waiting:
+        check()
+        batching = wire.batching
+        # An answer too large for a batch only comes when it is asked for alone.
+        alone = not batching or (failures > 1 and any(replies[n].state == "unknown" for n in waiting))
+        groups = [[n] for n in waiting] if alone else _batches(waiting, wire.lanes.free())
+        sent = wire.lanes.each(partial(send_together, wire), [[calls[n] for n in group] for group in groups])
+        for group, results in zip(groups, sent, strict=True):
+            for n, reply in zip(group, results, strict=True):
+                replies[n] = reply
+        left = [n for n in waiting if replies[n].state in ("unsent", "unknown")]
+        if left and batching == wire.batching:
+            failures = failures + 1 if len(left) == len(waiting) else 0
+            if failures >= attempts(replies[left[0]]):
+                needed = [n for n in left if not calls[n].optional]
+                if not needed:
+                    break
+                alone = len(left) < len(calls) or len(calls) == 1
+                raise _failure(wire, calls[needed[0]], replies[needed[0]], alone=alone)
+            pause(max(failures - 1, 0), max(replies[n].retry_after for n in left), check)
+        waiting = left
     return replies
+
+
+def _batches(numbers: list[int], free_lanes: int) -> list[list[int]]:
+    wanted = min(free_lanes, LANES - 1, ceil(len(numbers) / _FEWEST_IN_A_BATCH))
+    count = max(wanted, ceil(len(numbers) / _MOST_IN_A_BATCH))
+    return [numbers[n::count] for n in range(count)]

@@ -5,17 +5,16 @@ import time
 from collections.abc import Mapping
 from contextlib import nullcontext, suppress
 from email.utils import parsedate_to_datetime
-from threading import BoundedSemaphore, Lock
+from threading import Lock
 from typing import Any, Protocol
 
 import httpx
 
 from a2a_iac.findings import Refusal, error
 from a2a_iac.servicenow.calls import Call, Reply, interpret
+from a2a_iac.servicenow.lanes import Lanes
 from a2a_iac.servicenow.queries import Form
 
-# An instance serves all its integrations from four threads a node.
-LANES = 4
 # Above the platform's 60-second quota, so a call that timed out here is no longer running there.
 TIMEOUT = httpx.Timeout(75, connect=10)
 _OUT_OF_SCOPE = "the OAuth client is limited to its scopes (HTTP 403: Access to unscoped api is not allowed)."
@@ -42,7 +41,7 @@ class SignIn(Protocol):
 
 
 class Wire:
-    def __init__(self, url: str, http: httpx.Client, sign_in: SignIn, lanes: BoundedSemaphore) -> None:
+    def __init__(self, url: str, http: httpx.Client, sign_in: SignIn, lanes: Lanes) -> None:
         self.url, self.http, self.sign_in, self.lanes = url, http, sign_in, lanes
         self.batching = True
         self.forms: dict[tuple[str, str, bool], Form | None] = {}
@@ -57,7 +56,7 @@ class Wire:
         return self._clock + time.monotonic()
 
     def request(self, method: str, path: str, **options: Any) -> httpx.Response:
-        with self.lanes:
+        with self.lanes.turn:
             response = self.http.request(method, self.url + path, **options)
         # A response and its stream refer to each other, which would keep both bodies until a collection.
         response.stream = httpx.ByteStream(response.content)

@@ -3,11 +3,11 @@
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import chain, count
 from math import ceil
 from threading import Lock
+from typing import NamedTuple
 from urllib.parse import quote
 
 from a2a_iac.findings import Refusal
@@ -15,7 +15,8 @@ from a2a_iac.servicenow.backoff import attempts, pause
 from a2a_iac.servicenow.batch import send_together
 from a2a_iac.servicenow.calls import Call, Reply
 from a2a_iac.servicenow.elevation import ElevatedSession
-from a2a_iac.servicenow.wire import LANES, Wire
+from a2a_iac.servicenow.lanes import LANES
+from a2a_iac.servicenow.wire import Wire
 
 PROPERTIES = "sys_properties"
 SCRIPT_WRITER = "snc_required_script_writer_permission"
@@ -24,6 +25,7 @@ _BATCH_SECONDS = 9
 _MOST_IN_A_BATCH = 200
 # Until a write has been timed, assume the figure in ServiceNow's own Batch example.
 _ASSUMED_SECONDS = 2.6
+_WRITES_WORTH_A_REQUEST = 8
 
 _Turn = tuple[Wire, deque[int], int]
 """A wire, the numbers of the writes that wait for it, and a lane's share of them."""
@@ -61,6 +63,13 @@ class Write:
         return Call(self.method, url, body, self.secret)
 
 
+class Delivery(NamedTuple):
+    """A write, and what is to take its reply."""
+
+    write: Write
+    take: Callable[[Reply], None]
+
+
 class Writer:
     def __init__(self, plain: Wire) -> None:
         self._plain = plain
@@ -95,8 +104,7 @@ class Writer:
                 take(number, reply)
 
         lanes = self._lanes(writes)
-        with ThreadPoolExecutor(LANES) as pool:
-            list(pool.map(drain, lanes))
+        self._plain.lanes.each(drain, lanes)
         # While caches are flushed, whatever runs beside the write is slow, and a batch may be cut short.
         for number, write in enumerate(writes):
             if write.flushes_caches:
@@ -107,16 +115,21 @@ class Writer:
         plain = deque(n for n, write in enumerate(writes) if not (write.elevated or write.flushes_caches))
         elevated = [n for n, write in enumerate(writes) if write.elevated]
         assert self.sessions or not elevated
-        share = ceil((len(plain) + len(elevated)) / LANES) or 1
-        sessions = self.sessions[: ceil(len(elevated) / share)]
+        even_share = ceil((len(plain) + len(elevated)) / LANES) or 1
+        sessions = self.sessions[: ceil(len(elevated) / even_share)]
         queues = [deque(elevated[n :: len(sessions)]) for n in range(len(sessions))]
+        # Each lane's delay before it can take plain writes, counted in writes: for its session, or an errand.
+        delays = [len(queue) + _WRITES_WORTH_A_REQUEST for queue in queues]
+        delays += [0] * (self._plain.lanes.free() - len(delays))
+        delays += [_WRITES_WORTH_A_REQUEST] * (LANES - len(delays))
+        end = next(n for n in count(1) if sum(max(0, n - delay) for delay in delays) >= len(plain))
         lanes: list[list[_Turn]] = []
-        for wire, queue in zip(sessions, queues, strict=True):
-            # When its session is done, a lane makes up its share with plain writes.
-            room = share - len(queue)
-            lanes.append([(wire, queue, len(queue)), (self._plain, plain, room if room > 0 else share)])
-        # That costs it a request, so the other lanes leave it less.
-        return lanes + [[(self._plain, plain, share + (2 if lanes else 0))]] * (LANES - len(lanes))
+        for wire, queue, delay in zip(sessions, queues, delays, strict=False):
+            lanes.append(
+                [(wire, queue, len(queue)), (self._plain, plain, end - delay if end > delay else end)]
+            )
+        others = [[(self._plain, plain, end - delay)] for delay in delays[len(lanes) :] if end > delay]
+        return lanes + others[: len(plain)]
 
     def _size(self, share: int) -> int:
         """A lane's share goes in equal batches, so that no lane is left with a last one to itself."""

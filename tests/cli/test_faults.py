@@ -152,7 +152,8 @@ def test_one_failure_skips_its_dependants_and_the_rest_finish(site, sb):
     assert (result["failed"], result["skipped"]) == (["alias.bad"], {"agent.bad": "alias.bad"})
     assert {"agent.good", "provider.bad"} <= set(result["done"])
     assert is_active(sb, "good")
-    assert not sb.rows("sn_aia_agent", name="bad")
+    assert not is_active(sb, "bad")
+    assert only(sb.rows("sn_aia_agent", name="bad"))["external_agent_configuration"] == ""
     assert "Skipped: agent.bad, which depends on alias.bad" in site.apply(code=1).out
     sb.fault = None
     site.apply()

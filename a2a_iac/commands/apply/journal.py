@@ -7,6 +7,7 @@ import subprocess
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 from a2a_iac.report.document import Outcome, Plan
@@ -34,6 +35,7 @@ def _commit(root: Path) -> str | None:
 class Journal(ExitStack):
     def __init__(self, out_dir: Path, plan: Plan, root: Path, account: str) -> None:
         super().__init__()
+        self._writing = Lock()
         out_dir.mkdir(parents=True, exist_ok=True)
         self.path = out_dir / f"{plan.environment}.{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}.journal.jsonl"
         self._file = self.enter_context(self.path.open("x", encoding="utf-8", buffering=1))
@@ -58,7 +60,9 @@ class Journal(ExitStack):
 
     def note(self, event: str, **fields: Any) -> None:
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        self._file.write(masked(json.dumps({"event": event, "time": time, **fields})) + "\n")
+        line = masked(json.dumps({"event": event, "time": time, **fields}))
+        with self._writing:
+            self._file.write(line + "\n")
 
     def end(self, outcome: Outcome) -> None:
         names = ("done", "failed", "skipped", "unfinished", "switched_off")

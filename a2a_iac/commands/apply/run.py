@@ -1,8 +1,6 @@
 """Take the lock, write, and say how it ended."""
 
-import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -23,16 +21,13 @@ from a2a_iac.commands.stack_note import keep_stack_note
 from a2a_iac.commands.update_set import retire, write_update_set
 from a2a_iac.engine.apply.run import Run
 from a2a_iac.engine.ledger import intent
-from a2a_iac.engine.ledger.lock import LEASE_SECONDS, Lease
+from a2a_iac.engine.ledger.lock import ALL_STACKS, LEASE_SECONDS, Lease, acquire
 from a2a_iac.engine.plan.gates import open_gates
 from a2a_iac.engine.state import Survey
 from a2a_iac.engine.tables import Switch
 from a2a_iac.findings import Refusal, errors
 from a2a_iac.report.document import Outcome, Plan
 from a2a_iac.servicenow.writing import Write
-
-_SHARED = "(all stacks)"
-"""The name of the lock on the records that any stack could claim."""
 
 
 def plan_in_turn(instance: Instance, stack: str, make: Callable[[], Planned], lock_timeout: float) -> Planned:
@@ -42,7 +37,7 @@ def plan_in_turn(instance: Instance, stack: str, make: Callable[[], Planned], lo
     except Refusal as refusal:
         if all(finding.code not in ("clash", "in-use", "unreadable") for finding in errors(refusal.findings)):
             raise
-    Lease(instance.client, stack, "").wait_until_free(time.monotonic() + lock_timeout)
+    Lease(instance.client, stack, "", lock_timeout).wait_until_free()
     return make()
 
 
@@ -67,39 +62,32 @@ def apply(
     if not plan.changes:
         comparison = still_as_planned(instance, plan, instance.survey(plan.stack))
         return apply_nothing(instance, approved(comparison), comparison, out_dir)
-    elevated = elevated_edits(instance, plan)
-    with interruptible() as interrupted, ThreadPoolExecutor(1) as pool, ExitStack() as held:
+    client, leases = instance.client, [Lease(instance.client, plan.stack, operator(), lock_timeout)]
+    if any(change.contested for change in plan.changes):
+        # Another stack's run is no mistake of this user's, so it is waited for.
+        leases.append(Lease(client, ALL_STACKS, operator(), max(lock_timeout, LEASE_SECONDS)))
+    with interruptible() as interrupted, ExitStack() as held:
         verdict = held.enter_context(trying_credentials(instance, plan))
-        elevation = pool.submit(instance.elevate, elevated) if elevated else None
-        lease = Lease(instance.client, plan.stack, operator())
-        shared = Lease(instance.client, _SHARED, operator())
-        held.callback(_at_once, lease.release, shared.release, instance.client.end_elevation)
-        leases: list[Lease] = []
+        held.callback(client.lanes.each, call, [*(lease.release for lease in leases), client.end_elevation])
+        if elevated := elevated_edits(instance, plan):
+            client.open_sessions(*instance.elevation_account(), elevated)
+            client.start_elevating()
 
         def check() -> None:
             interrupted()
-            for each in leases:
-                each.hold()
+            for lease in leases:
+                lease.hold()
 
-        timeout, seen = lock_timeout, instance.lock_seen
-        if any(change.contested for change in plan.changes):
-            seen = lease.acquire(timeout, check, shared.look, seen)
-            leases.append(lease)
-            # Another stack's run is no mistake of this user's, so it is waited for.
-            lease, timeout = shared, max(timeout, LEASE_SECONDS)
-        survey = lease.acquire(timeout, check, lambda: instance.survey(plan.stack), seen)
-        leases.append(lease)
+        survey = acquire(leases, check, lambda: instance.survey(plan.stack), instance.locks_seen)
         survey.live.check = check
         comparison = still_as_planned(instance, plan, survey)
         plan = approved(comparison)
         untried = verdict()
-        if elevation:
-            elevation.result()
+        if elevated:
+            client.elevate()
         if gate:
             gate.begin(replace(plan, changes=list(comparison.changes.values())))
-        with Journal(
-            out_dir, plan, instance.target.root, instance.client.user().get("user_name", "")
-        ) as journal:
+        with Journal(out_dir, plan, instance.target.root, client.user().get("user_name", "")) as journal:
             if gate:
                 journal.note("change-request", number=gate.number)
 
@@ -120,11 +108,6 @@ def apply_nothing(instance: Instance, plan: Plan, comparison: Comparison, out_di
     intent.withdraw(comparison.context.survey)
     keep_stack_note(instance, comparison.context.survey, comparison.goal, writing=False)
     return _with_waits(Outcome(plan), instance, comparison, out_dir)
-
-
-def _at_once(*tasks: Callable[[], None]) -> None:
-    with ThreadPoolExecutor(len(tasks)) as pool:
-        list(pool.map(call, tasks))
 
 
 def _write(
@@ -148,8 +131,11 @@ def _write(
     noted = partial(observe, "", "ledger")
     switched_on, stopped = _switched_on(survey), None
     try:
-        keep_stack_note(instance, survey, comparison.goal, noted, writing=True)
-        run.apply()
+        with instance.client.lanes.meanwhile(
+            partial(keep_stack_note, instance, survey, comparison.goal, noted, writing=True)
+        ):
+            run.begin()
+        run.finish()
         keep_stack_note(instance, survey, comparison.goal, noted, writing=False)
     except Refusal as refusal:
         stopped = refusal

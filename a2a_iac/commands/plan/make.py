@@ -1,12 +1,13 @@
 """Make the plan of an apply, or of a destroy."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import Comparison, compare
 from a2a_iac.commands.plan.describe import described, picture
+from a2a_iac.commands.plan.head_start import HeadStart, is_new
 from a2a_iac.commands.plan.writers import last_writers, with_writers
 from a2a_iac.commands.resources import bare, locate, resources
 from a2a_iac.commands.selection import check_known, select, with_users
@@ -22,7 +23,6 @@ from a2a_iac.manifest.project import Project
 from a2a_iac.policy.judge import Judge
 from a2a_iac.policy.rules import learned_findings
 from a2a_iac.report.document import Basis, Plan
-from a2a_iac.servicenow.capture import capture_findings
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,18 @@ def located(
     project: Project, instance: Instance, entries: Mapping[str, Entry], only: Sequence[str], facts: Facts
 ) -> Context:
     """The entries with their records, found without waiting for any card."""
+    context = _context(project, instance, entries, only, facts)
+    locate(context, project.places)
+    return context
+
+
+def _context(
+    project: Project, instance: Instance, entries: Mapping[str, Entry], only: Sequence[str], facts: Facts
+) -> Context:
     context = instance.context(project.name, entries, facts)
     check_known(
         only, {*project.entries, *project.absent, *(e.address for e in context.survey.ledger.values())}
     )
-    locate(context, project.places)
     return context
 
 
@@ -73,9 +80,17 @@ def _make_plan(project: Project, instance: Instance, only: Sequence[str], confir
     instance.target.check_secrets(examined)
     with instance.caller(judge, chosen.values() if confirmed else ()) as caller:
         discoveries = [kind.discover(examined, facts, caller) for kind in KINDS.values() if kind.discover]
+        context = _context(project, instance, examined, only, facts)
+        wanted = resources(context, examined, project.places)
+        new = {
+            each.address: each for each in wanted if each.address in chosen and is_new(context.survey, each)
+        }
+        head_start = HeadStart(instance, context.survey, new.values(), applying=confirmed)
+        for discovery in discoveries:
+            discovery.begin(context, new)
         # Cards are judged against what is deployed, so a first pass without them finds that.
-        context = located(project, instance, examined, only, facts)
-        found = [finding for decide in discoveries for finding in decide(context, list(chosen))]
+        assess(context.survey, wanted)
+        found = [finding for discovery in discoveries for finding in discovery.decide(context, list(chosen))]
     found += learned_findings(instance.target.policies, chosen, facts)
     if errors(found := judge(found)):
         raise Refusal(
@@ -86,7 +101,7 @@ def _make_plan(project: Project, instance: Instance, only: Sequence[str], confir
     assess(context.survey, resources(context, late, project.places))
     absent = {address: entry for address, entry in project.absent.items() if not only or address in only}
     basis = _basis(project, chosen, absent, only, facts)
-    return _planned(project, instance, context, basis, judge, found, applying=confirmed)
+    return _planned(project, instance, context, basis, judge, found, head_start)
 
 
 def plan_destroy(project: Project, instance: Instance, only: Sequence[str] = ()) -> Planned:
@@ -105,9 +120,8 @@ def plan_destroy(project: Project, instance: Instance, only: Sequence[str] = ())
         for address, entry in {**project.entries, **project.absent}.items()
         if not only or address in only
     }
-    return _planned(
-        project, instance, context, _basis(project, {}, absent, only, context.facts), project.judge(), []
-    )
+    basis, head_start = _basis(project, {}, absent, only, context.facts), HeadStart(instance, context.survey)
+    return _planned(project, instance, context, basis, project.judge(), [], head_start)
 
 
 def _basis(
@@ -132,8 +146,7 @@ def _planned(
     basis: Basis,
     judge: Judge,
     found: list[Finding],
-    *,
-    applying: bool = False,
+    head_start: HeadStart,
 ) -> Planned:
     comparison = compare(instance, context, basis, project.places)
     context, survey = comparison.context, comparison.context.survey
@@ -142,17 +155,13 @@ def _planned(
     findings = list(dict.fromkeys([*project.findings, *found, *checked, *held]))
     if errors(findings):
         raise Refusal(*findings)
-    writing = any(change.edits for change in comparison.changes.values())
-    with ThreadPoolExecutor(3) as pool:
-        captured = pool.submit(capture_findings, instance.client) if writing else None
-        writers = pool.submit(last_writers, instance, survey, project.name, comparison.changes.values())
-        if applying and any(change.action == "update" for change in comparison.changes.values()):
-            # The lock will name the account, and asking for it beside the writers saves a round.
-            pool.submit(instance.client.user)
+    if any(change.edits for change in comparison.changes.values()):
+        head_start.expect_writes()
+    ask_writers = partial(last_writers, instance, survey, project.name, comparison.changes.values())
+    with instance.client.lanes.meanwhile(ask_writers) as writers:
         changes = described(context, comparison.changes, {wait.address for wait in waiting})
     changes = with_writers(changes, writers.result())
-    if captured:
-        findings += captured.result()
+    findings += head_start.findings()
     basis = replace(basis, ignored=tuple(judge.ignored))
     plan = Plan(
         project.name,

@@ -23,6 +23,9 @@ def last_writers(
     instance: Instance, survey: Survey, stack: str, changes: Iterable[Change]
 ) -> dict[str, Record]:
     """By address, the record that a person wrote last."""
+    if not survey.ledger and instance.locks_seen and not instance.locks_seen.rows.get(stack):
+        # The stack was never applied here, so nothing can have drifted from it.
+        return {}
     updated = {change.address for change in changes if change.action == "update"}
     states = {s.resource.address: s for s in survey.states.values() if s.resource.address in updated}
     ids: dict[str, set[str]] = defaultdict(set)

@@ -12,7 +12,7 @@ from a2a_iac.engine.plan.diff import differences
 from a2a_iac.engine.plan.gates import abandoned, must_close, open_gates, waits_for_connections
 from a2a_iac.engine.plan.prerequisites import must_wait
 from a2a_iac.engine.plan.secret_changes import FIRST
-from a2a_iac.engine.plan.templates import tentative_values
+from a2a_iac.engine.plan.templates import is_being_created, tentative_values
 from a2a_iac.engine.rows import Borrowed, Row
 from a2a_iac.engine.state import Edit, State, Survey
 from a2a_iac.engine.tables import AclGate, ConnectionGate, Gate, Switch, Table
@@ -22,8 +22,10 @@ from a2a_iac.servicenow.calls import Record
 @dataclass(frozen=True)
 class Situation:
     can_elevate: bool
+    held_up: bool
+    """Something that the resource depends on has failed."""
     needs_built: bool
-    """What the resource depends on has its rows."""
+    """What it depends on has its rows."""
     needs_ready: bool
     """What it depends on is also open, and waits for nobody."""
     tried: set[str]
@@ -46,11 +48,29 @@ def next_steps(survey: Survey, state: State, situation: Situation) -> list[Step]
     steps = []
     if situation.needs_built and not waits_for_connections(survey, state):
         steps = [*_edit_steps(survey, state, situation), *_surplus_steps(survey, state)]
+    elif _is_new_and_unlinked(state) and not situation.held_up:
+        steps = [step for step in _edit_steps(survey, state, situation) if step.action == "create"]
     if closing:
         steps = closing + _safe_beside(survey, state, closing, steps)
     if situation.needs_built:
         steps = _with_tentative(survey, state, steps, situation.tried)
+    if state.unread:
+        steps = [step for step in steps if _stands_whatever_is_read(survey, state, step)]
     return [step for step in steps if situation.can_elevate or not survey.live.tables[step.table].elevated]
+
+
+def _is_new_and_unlinked(state: State) -> bool:
+    """A new agent cannot be called until it is linked, so its rows wait only for those that they point to."""
+    root = state.resource.root
+    return root is not None and bool(root.later.after) and is_being_created(state)
+
+
+def _stands_whatever_is_read(survey: Survey, state: State, step: Step) -> bool:
+    """Whether a step can go while the rows that the platform added are still unread."""
+    table = survey.live.tables[step.table]
+    if step.table in state.unread or step.action == "delete":
+        return False
+    return table.gate is None or not table.is_open(step.values)
 
 
 def _phase(table: Table) -> Phase:
@@ -153,9 +173,7 @@ def _gated(
             yield Step(_phase(table), "update", row.table, edit.id, rest, row)
         return
     phase = Phase.OPEN if opens and not table.elevated else _phase(table)
-    yield Step(
-        phase, edit.action, row.table, edit.id, values, row, switches_on=opens and isinstance(gate, Switch)
-    )
+    yield Step(phase, edit.action, row.table, edit.id, values, row, opens=gate if opens else None)
 
 
 def _waits_for_guards(

@@ -5,6 +5,7 @@ from enum import IntEnum
 
 from a2a_iac.engine.rows import Row
 from a2a_iac.engine.state import Verb
+from a2a_iac.engine.tables import Gate, Switch
 from a2a_iac.servicenow.calls import Record
 
 
@@ -28,4 +29,13 @@ class Step:
     """It sends the row's secret, and nothing else."""
     tentative: Record = field(default_factory=dict)
     """Further values, which the platform may decline."""
-    switches_on: bool = False
+    opens: Gate | None = None
+
+    @property
+    def switches_on(self) -> bool:
+        return isinstance(self.opens, Switch)
+
+    @property
+    def is_last(self) -> bool:
+        """It waits until all else is done."""
+        return self.row is not None and self.row.later.last

@@ -15,8 +15,6 @@ class Switching:
     survey: Survey
     planned: list[str]
     check: Callable[[], None]
-    _switched_on: bool = False
-    """Since the marks of `disable` were last read."""
 
     def start(self) -> None:
         states = [self.survey.states[prefix] for prefix in self.planned]
@@ -35,34 +33,16 @@ class Switching:
         if row is None or allowed is None or row.switch not in step.values:
             return
         if step.values[row.switch] == "true":
-            self._switched_on = True
             if reply.state == "done":
                 allowed.discard(row.id)
         elif row.values[row.switch] == "true":
             allowed.add(row.id)
-
-    def read_again(self, tables: Iterable[str]) -> None:
-        """These tables, and in the same round the marks of `disable`."""
-        self.survey.live.refresh(tables)
-        [answer] = self.survey.live.fetch([disabled.query(self._switchable())])
-        self.survey.disabled |= disabled.found_in(answer)
-        self._switched_on = False
-
-    def revoked_meanwhile(self) -> set[str]:
-        """`disable` writes its mark and then the switch, so if ours came last, this finds its mark."""
-        known = set(self.survey.disabled)
-        if self._switched_on:
-            self.read_again(())
-        return self.survey.disabled.keys() - known
 
     def finish(self) -> None:
         """A resource that is gone leaves no mark behind."""
         self._unmark(
             p for p in self.planned if self.survey.states[p].resource.absent and p not in self.survey.ledger
         )
-
-    def _switchable(self) -> list[str]:
-        return [p for p in self.planned if any(row.switch for row in self.survey.states[p].resource.rows)]
 
     def _unmark(self, prefixes: Iterable[str]) -> None:
         """A mark that cannot be removed is found again, and goes on holding."""

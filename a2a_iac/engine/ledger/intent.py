@@ -5,15 +5,17 @@ leaves the same knowledge behind either way.
 """
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from uuid import uuid4
 
 from a2a_iac.engine.ids import intent_id
 from a2a_iac.engine.ledger import entry as ledger
 from a2a_iac.engine.ledger.notes import Observer, store
-from a2a_iac.engine.ledger.writes import record
+from a2a_iac.engine.ledger.writes import LedgerWriter
 from a2a_iac.engine.state import Survey
 from a2a_iac.findings import Refusal, error
 from a2a_iac.servicenow.calls import Reply, flatten
+from a2a_iac.servicenow.writing import Delivery, Write
 
 FEWEST = 10
 """For fewer new resources, the round that removes the intent costs more than the writes that it saves."""
@@ -38,7 +40,7 @@ def announce(
     announced: dict[str, ledger.Entry] = {}
     for number, write in enumerate(writes):
         reply = replies[number]
-        observe(write, "done" if reply.state == "done" else f"{reply.state}: {reply.message}")
+        observe(write, reply.outcome)
         survey.intents.add(write.sys_id)
         echo = flatten(reply.result) if isinstance(reply.result, dict) else {}
         if (echo.get("sys_id"), echo.get("value")) == (write.sys_id, write.values["value"]):
@@ -62,16 +64,32 @@ def take_over(survey: Survey, stack: str, observe: Observer) -> None:
     """Give each entry of an earlier intent its own row, or one that this run deletes would come back."""
     inherited = {prefix: entry for prefix, entry in survey.ledger.items() if entry.intent}
     live = survey.live
-    failed = record(live.client, stack, survey.ledger, inherited, live.check, lambda _, *how: observe(*how))
-    for prefix, cause in failed.items():
+    writer = LedgerWriter(live.client, stack, survey.ledger, live.check, lambda _, *how: observe(*how))
+    for prefix, cause in writer.record(inherited).items():
         hint = "Mend the cause and run apply again; it goes on from here."
         raise Refusal(error("ledger", cause, hint, inherited[prefix].address))
     withdraw(survey, observe)
 
 
+def _spent(survey: Survey) -> set[str]:
+    """The intents whose entries all have rows of their own."""
+    return survey.intents - {entry.intent for entry in survey.ledger.values()}
+
+
+def withdrawals(survey: Survey, observe: Observer) -> list[Delivery]:
+    """The removals of spent intents, to share a round with other writes. `withdraw` sees to any that fail."""
+
+    def take(write: Write, reply: Reply) -> None:
+        observe(write, reply.outcome)
+        if reply.state == "done":
+            survey.intents.discard(write.sys_id)
+
+    spent = _spent(survey) if survey.intents else ()
+    writes = [ledger.preference(sys_id, None, exists=True) for sys_id in spent]
+    return [Delivery(write, partial(take, write)) for write in writes]
+
+
 def withdraw(survey: Survey, observe: Observer | None = None) -> None:
-    """Remove each intent whose entries all have rows of their own."""
-    spent = survey.intents - {entry.intent for entry in survey.ledger.values()}
-    if spent:
+    if spent := _spent(survey):
         store(survey.live.client, dict.fromkeys(spent), spent, observe)
         survey.intents -= spent

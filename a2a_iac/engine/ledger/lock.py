@@ -2,10 +2,11 @@
 
 import json
 import time
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
 from threading import Lock
 from typing import TypeVar
 from uuid import uuid4
@@ -14,11 +15,13 @@ from a2a_iac.engine.ids import lock_prefix, part_of
 from a2a_iac.engine.ledger.entry import preference, visible
 from a2a_iac.findings import Refusal, error
 from a2a_iac.servicenow.backoff import ATTEMPTS, pause
-from a2a_iac.servicenow.calls import Reply
+from a2a_iac.servicenow.calls import Record, Reply
 from a2a_iac.servicenow.client import PREFERENCES, Client, unchecked
 from a2a_iac.servicenow.queries import Answer, Query
 
 T = TypeVar("T")
+ALL_STACKS = "(all stacks)"
+"""The name of the lock on the records that any stack could claim."""
 LEASE_SECONDS = 180
 # A request may take 75 seconds, and so none starts with less than 135 left.
 RENEW_AFTER = 45
@@ -36,100 +39,149 @@ class _Held:
 
 @dataclass(frozen=True)
 class Sighting:
-    """A stack's lock as a recent read showed it. It can spare `acquire` its first read, never its last."""
+    """Some locks as a read showed them. A recent one can spare `acquire` its first read, never its last."""
 
-    stack: str
-    rows: list[_Held]
+    rows: dict[str, list[_Held]]
+    """By the lock's name."""
     at: float
 
     @classmethod
-    def of(cls, stack: str, answer: Answer) -> "Sighting":
+    def of(cls, names: Iterable[str], answer: Answer) -> "Sighting":
         """`answer` may hold other preferences too."""
-        rows = []
-        for record in visible(answer):
-            if not record["sys_id"].startswith(lock_prefix(stack)):
-                continue
-            held = _Held(int(part_of(record["sys_id"])), "", "", 0)
-            # A row that was edited into nonsense holds nothing.
-            with suppress(ValueError, KeyError, TypeError):
-                value = json.loads(record["value"])
-                held = _Held(held.generation, value["token"], value["holder"], float(value["expires"]))
-            rows.append(held)
-        return cls(stack, rows, time.monotonic())
+        records = visible(answer)
+        rows = {
+            name: [_held(record) for record in records if record["sys_id"].startswith(lock_prefix(name))]
+            for name in names
+        }
+        return cls(rows, time.monotonic())
+
+
+def _held(record: Record) -> _Held:
+    generation = int(part_of(record["sys_id"]))
+    try:
+        value = json.loads(record["value"])
+        return _Held(generation, value["token"], value["holder"], float(value["expires"]))
+    except (ValueError, KeyError, TypeError):
+        # A row that was edited into nonsense holds nothing.
+        return _Held(generation, "", "", 0)
+
+
+def _look(client: Client, names: Sequence[str]) -> Sighting:
+    query = Query(PREFERENCES, "sys_id", tuple(map(lock_prefix, names)), ("value",), prefix=True)
+    return Sighting.of(names, client.read([query])[0])
+
+
+def acquire(
+    leases: Sequence["Lease"], check: Callable[[], None], read: Callable[[], T], seen: Sighting | None = None
+) -> T:
+    """Take the locks, and give what `read` finds under them.
+
+    Those that are free are claimed at once. A run waits for one only while it holds just those that are
+    listed before it, so no two runs can wait for each other.
+    """
+    client, wanted = leases[0].client, list(leases)
+    while True:
+        if not (seen and wanted[0].is_free(seen)):
+            with client.lanes.meanwhile(client.user):
+                seen = wanted[0].wait_until_free(check, [lease.name for lease in wanted[1:]])
+        check()
+        claimed = [wanted[0], *takewhile(partial(Lease.is_free, seen=seen), wanted[1:])]
+        causes = client.lanes.each(partial(Lease.claim, seen=seen), claimed)
+        found, seen = [], None
+        with client.lanes.meanwhile(partial(_look, client, [lease.name for lease in claimed])) as after:
+            # To save a round, reading starts before the winner is known. It does not count if a claim's
+            # reply was lost, since that row may have landed late. A refusal is met again below.
+            if len(claimed) == len(wanted) and not any(causes):
+                with suppress(Refusal):
+                    found.append(read())
+        won = [lease.confirm(after.result()) for lease in claimed]
+        del wanted[: len(list(takewhile(bool, won)))]
+        if not wanted:
+            return found[0] if found else read()
+        for lease, cause in zip(claimed, causes, strict=True):
+            if lease in wanted:
+                lease.withdraw(after.result(), cause)
 
 
 class Lease:
-    def __init__(self, client: Client, stack: str, holder: str) -> None:
-        self._client, self._stack, self._holder = client, stack, holder
+    def __init__(self, client: Client, name: str, holder: str, timeout: float) -> None:
+        """`name` is a stack's, and `timeout` is how long to wait for another holder."""
+        self.client, self.name, self._holder, self._timeout = client, name, holder, timeout
         self._token = uuid4().hex
         self._generation = 0
         self._placed = False
         """The row of our generation is ours, and not that of someone who was quicker."""
+        self._won = False
         self._older: list[int] = []
         self._expires = 0.0
+        self._deadline: float | None = None
+        self._failures = 0
         self._renewing = Lock()
 
-    def wait_until_free(self, deadline: float, check: Callable[[], None] = unchecked) -> list[_Held]:
-        """`deadline` is on the monotonic clock."""
-        while other := self._other_holder(rows := self._read()):
-            if time.monotonic() >= deadline:
-                left = round(other.expires - self._client.wire.now())
+    def is_free(self, seen: Sighting) -> bool:
+        recent = time.monotonic() - seen.at < _RECENT_SECONDS
+        return recent and self.name in seen.rows and not self._other_holder(seen.rows[self.name])
+
+    def wait_until_free(self, check: Callable[[], None] = unchecked, others: Sequence[str] = ()) -> Sighting:
+        """The sighting also shows the locks with the `others` names."""
+        if self._deadline is None:
+            self._deadline = time.monotonic() + self._timeout
+        while True:
+            seen = _look(self.client, [self.name, *others])
+            other = self._other_holder(seen.rows[self.name])
+            if other is None:
+                return seen
+            if time.monotonic() >= self._deadline:
+                left = round(other.expires - self.client.wire.now())
                 message = (
-                    f'the stack "{self._stack}" is locked by {other.holder}, for up to {left} more seconds.'
+                    f'the stack "{self.name}" is locked by {other.holder}, for up to {left} more seconds.'
                 )
                 hint = "Wait for it, or pass --lock-timeout SECONDS. A killed run's lock ends by itself."
                 raise Refusal(error("locked", message, hint))
-            time.sleep(min(_POLL_SECONDS, max(0, deadline - time.monotonic())))
+            time.sleep(min(_POLL_SECONDS, max(0, self._deadline - time.monotonic())))
             check()
-        return rows
 
-    def acquire(
-        self, timeout: float, check: Callable[[], None], read: Callable[[], T], seen: Sighting | None = None
-    ) -> T:
-        """Gives what `read` finds under the lock. To save a round, it starts before the winner is known."""
-        deadline, failures = time.monotonic() + timeout, 0
-        while True:
-            with ThreadPoolExecutor(1) as pool:
-                user = pool.submit(self._client.user)
-                rows = seen.rows if seen and self._shows_free(seen) else self.wait_until_free(deadline, check)
-                seen = None
-                user.result()
-                check()
-                self._generation = max((row.generation for row in rows), default=0) + 1
-                cause = self._write(self._client.wire.now() + LEASE_SECONDS, exists=False)
-                self._placed = not cause
-                found = pool.submit(read)
-                rows = self._read()
-                self._placed = any(row.token == self._token for row in rows)
-                won = self._ours(rows)
-            # A row that is in place only after its reply was lost may not have covered the reading.
-            if won:
-                self._older = [row.generation for row in rows if row.token != self._token]
-                return read() if cause else found.result()
-            if self._placed:
-                self._write(0)
-            elif not any(row.generation >= self._generation for row in rows):
-                failures += 1
-                if failures == ATTEMPTS:
-                    hint = (
-                        f"This account must be able to write {PREFERENCES}, "
-                        "which must keep the ids it is given."
-                    )
-                    raise Refusal(
-                        error("locked", f"cannot take the lock: {cause or 'its row did not appear'}.", hint)
-                    )
-                pause(failures - 1)
+    def claim(self, seen: Sighting) -> str:
+        """Insert the row of the next generation. Gives the cause if that may not have landed."""
+        self._generation = max((row.generation for row in seen.rows[self.name]), default=0) + 1
+        cause = self._write(self.client.wire.now() + LEASE_SECONDS, exists=False)
+        self._placed = not cause
+        return cause
+
+    def confirm(self, seen: Sighting) -> bool:
+        """Whether the claim has won, by a read that started after it."""
+        rows = seen.rows[self.name]
+        self._placed = any(row.token == self._token for row in rows)
+        self._won = self._ours(rows, seen.at)
+        self._older = [row.generation for row in rows if row.token != self._token] if self._won else []
+        return self._won
+
+    def withdraw(self, seen: Sighting, cause: str) -> None:
+        """Give up a claim, to make it again later. Raises if claims keep failing with no rival in sight."""
+        self._won = False
+        if self._placed:
+            self._write(0)
+        elif not any(row.generation >= self._generation for row in seen.rows[self.name]):
+            self._failures += 1
+            if self._failures == ATTEMPTS:
+                message = f"cannot take the lock: {cause or 'its row did not appear'}."
+                hint = (
+                    f"This account must be able to write {PREFERENCES}, which must keep the ids it is given."
+                )
+                raise Refusal(error("locked", message, hint))
+            pause(self._failures - 1)
 
     def hold(self) -> None:
         """Renew the lease when that is due. Raises if it is lost."""
         with self._renewing:
-            if self._expires - self._client.wire.now() > LEASE_SECONDS - RENEW_AFTER:
+            if not self._won or self._expires - self.client.wire.now() > LEASE_SECONDS - RENEW_AFTER:
                 return
             for _ in range(ATTEMPTS):
                 # Written first and read after, as a newcomer does, so at least one of the two sees the other.
-                self._write(self._client.wire.now() + LEASE_SECONDS)
-                rows = self._read()
-                if self._ours(rows):
+                self._write(self.client.wire.now() + LEASE_SECONDS)
+                seen = _look(self.client, [self.name])
+                rows = seen.rows[self.name]
+                if self._ours(rows, seen.at):
                     return
                 if any(row.generation > self._generation for row in rows):
                     break
@@ -143,36 +195,27 @@ class Lease:
                 if not self._placed or not self._write(0, tidy=True):
                     return
 
-    def _shows_free(self, seen: Sighting) -> bool:
-        recent = time.monotonic() - seen.at < _RECENT_SECONDS
-        return recent and seen.stack == self._stack and not self._other_holder(seen.rows)
-
-    def _ours(self, rows: list[_Held]) -> bool:
+    def _ours(self, rows: list[_Held], read_at: float) -> bool:
+        """`read_at` is on the monotonic clock. A lease that had aged by then is not counted."""
         newest = max(rows, key=lambda row: row.generation, default=None)
         if not newest or newest.token != self._token or self._other_holder(rows):
             return False
         self._expires = newest.expires
-        return self._expires - self._client.wire.now() > LEASE_SECONDS - RENEW_AFTER
+        then = self.client.wire.now() - (time.monotonic() - read_at)
+        return self._expires - then > LEASE_SECONDS - RENEW_AFTER
 
     def _other_holder(self, rows: list[_Held]) -> _Held | None:
-        return next((r for r in rows if r.token != self._token and r.expires > self._client.wire.now()), None)
+        return next((r for r in rows if r.token != self._token and r.expires > self.client.wire.now()), None)
 
     def _id(self, generation: int) -> str:
-        return f"{lock_prefix(self._stack)}{generation:010d}"
+        return f"{lock_prefix(self.name)}{generation:010d}"
 
     def _write(self, expires: float, *, exists: bool = True, tidy: bool = False) -> str:
         """Gives the cause if the write may not have landed."""
-        user, replies = self._client.user(), dict[int, Reply]()
+        user, replies = self.client.user(), dict[int, Reply]()
         holder = f"{self._holder} ({user.get('user_name') or 'account unknown'})"
         text = json.dumps({"token": self._token, "holder": holder, "expires": round(expires)})
         ours = preference(self._id(self._generation), text, exists=exists, user=user.get("user_sys_id", ""))
         older = [preference(self._id(generation), None, exists=True) for generation in self._older if tidy]
-        self._client.write([ours, *older], replies.__setitem__)
+        self.client.write([ours, *older], replies.__setitem__)
         return "" if replies[0].state == "done" else replies[0].message
-
-    def look(self) -> Sighting:
-        query = Query(PREFERENCES, "sys_id", (lock_prefix(self._stack),), ("value",), prefix=True)
-        return Sighting.of(self._stack, self._client.read([query])[0])
-
-    def _read(self) -> list[_Held]:
-        return self.look().rows

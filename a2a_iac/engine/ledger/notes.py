@@ -85,9 +85,7 @@ def store(
         for number, reply in replies.items():
             sys_id = writes[number].sys_id
             if observe:
-                observe(
-                    writes[number], "done" if reply.state == "done" else f"{reply.state}: {reply.message}"
-                )
+                observe(writes[number], reply.outcome)
             if reply.state == "done" and due[sys_id] in (None, flatten(reply.result or {}).get("value")):
                 del due[sys_id]
             else:

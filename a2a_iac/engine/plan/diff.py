@@ -38,8 +38,9 @@ def assess(survey: Survey, resources: Iterable[Resource]) -> None:
         """Those that lacked a record are tried again after the next fetch, and so are their dependants."""
         unsure, addresses = [], set[str]()
         for resource in waiting:
-            misses = survey.live.misses
-            survey.states[resource.prefix] = _state_of(survey, resource)
+            misses, postponed = survey.live.misses, len(survey.live.postponed)
+            state = survey.states[resource.prefix] = _state_of(survey, resource)
+            state.unread = frozenset(survey.live.postponed[postponed:])
             if survey.live.misses > misses or not addresses.isdisjoint(resource.needs):
                 unsure.append(resource)
                 addresses.add(resource.address)

@@ -8,7 +8,7 @@ from a2a_iac.engine.rows import Row, Template, Value
 from a2a_iac.engine.state import State, Survey
 
 
-def _creating(state: State) -> bool:
+def is_being_created(state: State) -> bool:
     return state.entry is not None and state.entry.pending == "create"
 
 
@@ -23,7 +23,7 @@ def template_digest(survey: Survey, state: State, row: Row) -> str:
     if not (template and held and state.entry) or template.column in row.values:
         return ""
     recorded = state.entry.templates.get(part_of(row.id))
-    if recorded == digest(held) or (_creating(state) and not recorded and template.resembles(held)):
+    if recorded == digest(held) or (is_being_created(state) and not recorded and template.resembles(held)):
         return digest(held)
     return ""
 
@@ -36,8 +36,12 @@ def left_templates(survey: Survey, state: State) -> Iterator[tuple[Row, Template
 
 def tentative_values(survey: Survey, state: State, row: Row) -> dict[str, Value]:
     """What apply is to try on a row that exists."""
-    values = dict(row.later.tentative) if _creating(state) else {}
+    values = dict(row.later.tentative) if is_being_created(state) else {}
     template = row.later.template
-    if template and (_creating(state) or not template.accepted) and template_digest(survey, state, row):
+    if (
+        template
+        and (is_being_created(state) or not template.accepted)
+        and template_digest(survey, state, row)
+    ):
         values[template.column] = ""
     return values

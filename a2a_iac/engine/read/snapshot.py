@@ -41,6 +41,9 @@ class Snapshot:
         self._fields: dict[str, set[str]] = defaultdict(set)
         self._stale: set[str] = set()
         self._newborn: set[str] = set()
+        self._additions: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self.postponed: list[str] = []
+        """The table of each question that was put off until `fetch_additions`."""
         self._listed: dict[Query, list[Record]] = {}
         self._settling = False
         self._origin: Snapshot | None = None
@@ -129,6 +132,10 @@ class Snapshot:
             (table, self._records[table][sys_id])
             for table, sys_id in sorted(self._by_resource[resource_prefix])
         ]
+
+    def contents(self, tables: Iterable[str]) -> dict[str, dict[str, Record]]:
+        """What is held of these tables at this moment."""
+        return {table: dict(self._records[table]) for table in tables}
 
     def absent_columns(self, table: str) -> list[str]:
         """The table's columns that some record came without."""
@@ -249,6 +256,16 @@ class Snapshot:
             self._take(query.table, answer)
         return answers[len(queries) :]
 
+    def fetch_additions(self) -> None:
+        """Read what the platform added to the rows that were just inserted.
+
+        `settle` does not wait for that, so that it can be read beside the next writes.
+        """
+        self.expect({key: frozenset(values) for key, values in self._additions.items()})
+        self._additions.clear()
+        self.postponed.clear()
+        self.fetch()
+
     def _take(self, table: str, answer: Answer) -> None:
         if answer.gap:
             self.gaps[table] = answer
@@ -269,5 +286,9 @@ class Snapshot:
             return
         if not self._settling:
             raise LookupError(f"{table}.{column} was asked for outside Snapshot.settle, and is not read yet")
+        if value in self._newborn:
+            self._additions[table, column].add(value)
+            self.postponed.append(table)
+            return
         self._wanted[table, column].add(value)
         self.misses += 1

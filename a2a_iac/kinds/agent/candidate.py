@@ -1,6 +1,7 @@
 """One agent's card and endpoint, and all that speaks against them."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -31,6 +32,7 @@ class Candidate:
     findings: list[Finding] = field(default_factory=list)
     changed: bool = False
     """The card differs from the instance's copy."""
+    _probing: Future[list[Finding]] | None = None
 
     @cached_property
     def provider(self) -> Provider:
@@ -115,8 +117,17 @@ class Candidate:
             ):
                 yield error("schema", f"the card cannot be stored: {cause}", cure)
 
-    def probe(self) -> list[Finding]:
-        """Ask the endpoint whether it speaks A2A, without running the agent."""
+    def start_probe(self) -> None:
+        """Ask an endpoint that is not proven yet whether it speaks A2A, without running the agent."""
+        unproven = self.changed or self.url != self.deployed_url
+        if unproven and not (self.provider.card_file or errors(self.findings)):
+            self._probing = self.caller.pool.submit(self._probe_findings)
+
+    def finish_probe(self) -> None:
+        if self._probing:
+            self.note(self._probing.result())
+
+    def _probe_findings(self) -> list[Finding]:
         try:
             return self._probe()
         except Refusal as refusal:

@@ -1,7 +1,7 @@
 """Decide which card and endpoint each agent gets."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 
 from a2a_iac.cards.card import Card
@@ -12,37 +12,47 @@ from a2a_iac.kinds.agent.candidate import Candidate
 from a2a_iac.kinds.agent.fetching import Fetch, start_fetches
 from a2a_iac.kinds.agent.reading import parts, provider_of
 from a2a_iac.kinds.agent.spec import Agent
+from a2a_iac.kinds.alias.sign_in import holder
 from a2a_iac.kinds.alias.spec import Alias
 from a2a_iac.kinds.provider.spec import Provider
 from a2a_iac.kit.build import Context, Facts
 from a2a_iac.kit.caller import Caller
-from a2a_iac.kit.kind import Decide
+from a2a_iac.kit.kind import Discovery
 from a2a_iac.kit.spec import Entry
 from a2a_iac.urls import origin
 
 
-def discover(entries: Mapping[str, Entry], facts: Facts, caller: Caller) -> Decide:
+def discover(entries: Mapping[str, Entry], facts: Facts, caller: Caller) -> Discovery:
     # Starting a hundred threads takes as long as a request, so the first to the instance does not wait.
     fetches = caller.pool.submit(start_fetches, entries, facts, caller)
-    return lambda context, chosen: _decide(context, fetches.result(), caller)
+    early: dict[str, Candidate] = {}
+
+    def begin(context: Context, new: Container[str]) -> None:
+        """An agent with no records is judged by its card alone, so its probe need not wait for a read."""
+        for address, fetch in fetches.result().items():
+            candidate = Candidate(context.build(address), caller)
+            owners = (address, candidate.alias.address, holder(candidate.alias).address)
+            if fetch.has_arrived and all(each in new for each in owners):
+                card = fetch.card()
+                if not caller.consent.lacking(candidate.credential, candidate.pin or card.endpoint):
+                    early[address] = _examined(candidate, fetch)
+
+    return Discovery(lambda context, chosen: _decide(context, fetches.result(), early, caller), begin)
 
 
-def _decide(context: Context, fetches: Mapping[str, Fetch], caller: Caller) -> list[Finding]:
+def _decide(
+    context: Context, fetches: Mapping[str, Fetch], early: Mapping[str, Candidate], caller: Caller
+) -> list[Finding]:
     """Each agent either gets a card, or has an error among the findings."""
     caller.consent.learn(context.survey)
     for fetch in fetches.values():
         fetch.start()
     candidates = [
-        _examined(Candidate(context.build(address), caller), fetch) for address, fetch in fetches.items()
+        early.get(address) or _examined(Candidate(context.build(address), caller), fetch)
+        for address, fetch in fetches.items()
     ]
-    unproven = [
-        each
-        for each in candidates
-        if (each.changed or each.url != each.deployed_url)
-        and not (each.provider.card_file or errors(each.findings))
-    ]
-    for each, found in zip(unproven, caller.pool.map(Candidate.probe, unproven), strict=True):
-        each.note(found)
+    for each in candidates:
+        each.finish_probe()
     _fall_back(context, [each for each in candidates if errors(each.findings)])
     sharing = defaultdict(list)
     for each in candidates:
@@ -69,6 +79,7 @@ def _examined(candidate: Candidate, fetch: Fetch) -> Candidate:
         if fetch.signed_in:
             candidate.build.context.facts.accepted.add((fetch.provider.card_url, fetch.credential))
         candidate.examine(card)
+        candidate.start_probe()
     return candidate
 
 

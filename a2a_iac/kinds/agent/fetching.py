@@ -37,6 +37,11 @@ class Fetch:
         """Whether the card was asked for with the credential."""
         return self.credential.available and not (self._withheld or self.provider.card_file)
 
+    @property
+    def has_arrived(self) -> bool:
+        """Whether `card` would give a card at once, and ask nobody."""
+        return bool(self.future and self.future.done() and not self.future.exception() and not self._withheld)
+
     def start_early(self) -> None:
         """Before the instance has told where it sends the secret, so only if that does not matter."""
         if self._may_sign_in:

@@ -10,7 +10,7 @@ from a2a_iac.kinds.alias.sign_in import note_client_auths
 from a2a_iac.kinds.alias.spec import Alias
 from a2a_iac.kit.access import Switch
 from a2a_iac.kit.build import Build
-from a2a_iac.kit.kind import FollowUp, Kind, Manifests, Remark, mistake, nobody, nothing
+from a2a_iac.kit.kind import Discovery, FollowUp, Kind, Manifests, Remark, mistake, nobody, nothing
 from a2a_iac.kit.reading import Reading
 from a2a_iac.servicenow.calls import Record
 
@@ -68,6 +68,6 @@ ALIAS = Kind(
     export=exported,
     doctor=nothing,
     essential=True,
-    discover=lambda entries, facts, caller: note_client_auths,
+    discover=lambda entries, facts, caller: Discovery(note_client_auths),
     switches=_switches,
 )

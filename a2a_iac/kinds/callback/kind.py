@@ -13,14 +13,14 @@ from a2a_iac.kinds.credentials.attempts import attempt, is_new
 from a2a_iac.kit.build import Context, Facts
 from a2a_iac.kit.caller import Caller
 from a2a_iac.kit.export import Export
-from a2a_iac.kit.kind import Decide, Kind, nobody, nothing
+from a2a_iac.kit.kind import Discovery, Kind, nobody, nothing
 from a2a_iac.kit.spec import Entry
 from a2a_iac.kit.trial import Attempt, Pending
 
 
-def _discover(entries: Mapping[str, Entry], facts: Facts, caller: Caller) -> Decide:
+def _discover(entries: Mapping[str, Entry], facts: Facts, caller: Caller) -> Discovery:
     """Nothing can start early: a URL is probed only if the instance does not have it as verified."""
-    return lambda context, chosen: list(_probe(context, chosen, caller))
+    return Discovery(lambda context, chosen: list(_probe(context, chosen, caller)))
 
 
 def _probe(context: Context, chosen: Sequence[str], caller: Caller) -> Iterator[Finding]:

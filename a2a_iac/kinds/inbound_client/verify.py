@@ -21,8 +21,9 @@ from a2a_iac.kit.build import Build, Context, name_of
 from a2a_iac.kit.caller import Caller
 from a2a_iac.kit.spec import secrets_of
 from a2a_iac.kit.trial import Job, Trial
+from a2a_iac.servicenow.lanes import LANES
 from a2a_iac.servicenow.sign_in import GRANT_PROPERTY
-from a2a_iac.servicenow.wire import LANES, explain
+from a2a_iac.servicenow.wire import explain
 
 _TOKEN = f"The secret is wrong, {GRANT_PROPERTY} is off, or the client has no active user."
 _CALL = {

@@ -1,0 +1,49 @@
+"""Once it is certain that a plan will write, ask what that calls for beside the plan's other requests."""
+
+from collections.abc import Collection
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+
+from a2a_iac.commands.instance import Instance
+from a2a_iac.engine.rows import Resource
+from a2a_iac.engine.state import Survey
+from a2a_iac.findings import Finding, Refusal
+from a2a_iac.servicenow.capture import capture_findings
+
+
+def is_new(survey: Survey, resource: Resource) -> bool:
+    """Whether the first round of reads already shows that a resource has no records."""
+    if resource.prefix in survey.ledger or resource.adopt or resource.release:
+        return False
+    root = resource.root
+    if root is None or not root.own or root.table in survey.live.unlisted:
+        return False
+    return not survey.live.under(resource.prefix)
+
+
+class HeadStart:
+    def __init__(
+        self, instance: Instance, survey: Survey, new: Collection[Resource] = (), *, applying: bool = False
+    ) -> None:
+        """`applying`: the plan will be applied with no question."""
+        self._client, self._applying = instance.client, applying
+        self._captured: Future[list[Finding]] | None = None
+        if new:
+            self.expect_writes()
+        elevated = sum(survey.live.tables[row.table].elevated for each in new for row in each.rows)
+        if elevated and applying and instance.can_elevate:
+            # Only the sign-in. Apply raises the role, and reports a password that is missing.
+            with suppress(Refusal):
+                self._client.open_sessions(*instance.elevation_account(), elevated)
+
+    def expect_writes(self) -> None:
+        if self._captured:
+            return
+        self._captured = self._client.lanes.errand(partial(capture_findings, self._client))
+        if self._applying:
+            # The lock will name the account.
+            self._client.lanes.errand(self._client.user)
+
+    def findings(self) -> list[Finding]:
+        return self._captured.result() if self._captured else []
