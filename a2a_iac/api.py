@@ -25,6 +25,7 @@ from a2a_iac.hosts import trusted_hosts
 from a2a_iac.manifest.imposed import load_policy
 from a2a_iac.manifest.load import environment_names, load_project, load_target, stack_in
 from a2a_iac.manifest.project import Project, Target
+from a2a_iac.network import load_certificates
 from a2a_iac.policy.spec import NO_POLICY, Policy
 from a2a_iac.report import files, neighbours, saved
 from a2a_iac.report.document import Outcome, Plan
@@ -72,6 +73,7 @@ class Stack(ExitStack):
 
     def _instance(self, target: Target | None = None) -> Instance:
         """Each command reads the files anew, and keeps the last sign-in unless the environment changed."""
+        load_certificates()
         target = target or load_target(self._root, self._env, self._variables, self._imposed())
         if self._signed_in is None or self._signed_in.target != target:
             self._signed_in = self.enter_context(sign_in_to(target, self._dialog, self._trusted))
@@ -79,6 +81,7 @@ class Stack(ExitStack):
         return self._signed_in
 
     def _load(self, beside: str | None = None) -> tuple[Project, Instance]:
+        load_certificates()
         project = load_project(self._root, self._env, self._variables, beside, self._imposed())
         return project, self._instance(project.target)
 

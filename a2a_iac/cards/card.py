@@ -4,12 +4,12 @@ import json
 import math
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from a2a_iac.cards.fields import object_at, objects_at, strings, text_at, value_at
 from a2a_iac.cards.security import Scheme, read_requirements, read_schemes
+from a2a_iac.cards.shortening import compact
 from a2a_iac.findings import Refusal, error
 from a2a_iac.urls import is_url
 
@@ -24,16 +24,14 @@ CONTROL = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ufffe\uffff]+")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-@dataclass(frozen=True)
-class Skill:
+class Skill(NamedTuple):
     id: str
     name: str
     description: str
     tags: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Interface:
+class Interface(NamedTuple):
     url: str
     transport: str
     version: str
@@ -61,9 +59,9 @@ class Interface:
         return self.jsonrpc and self.release in ("1", "1.0") and "1.0" in versions
 
 
-@dataclass(frozen=True)
-class Card:
-    raw: dict[str, Any]
+class Card(NamedTuple):
+    text: str
+    """Its JSON, which takes far less room than the parsed form."""
     name: str
     description: str
     version: str
@@ -78,6 +76,10 @@ class Card:
     required_extensions: tuple[str, ...] = ()
     schemes: tuple[Scheme, ...] = ()
     requirements: tuple[tuple[Scheme, ...], ...] = ()
+
+    @property
+    def raw(self) -> dict[str, Any]:
+        return dict(json.loads(self.text))
 
     @property
     def alternatives(self) -> tuple[tuple[Scheme, ...], ...]:
@@ -123,7 +125,7 @@ def read_card(raw: dict[str, Any]) -> Card:
     skills = objects_at(raw, "skills")
     schemes = read_schemes(raw)
     return Card(
-        raw=raw,
+        text=compact(raw),
         name=CONTROL.sub(" ", text_at(raw, "name")).strip(),
         description=text_at(raw, "description"),
         version=text_at(raw, "version"),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import Literal
 
@@ -130,8 +130,7 @@ def wanted_scheme(card: Card) -> Scheme | None:
         return None
     # Any other way comes before one that needs a person.
     scheme = min(schemes, key=lambda scheme: scheme.grant == "authorization_code")
-    return replace(
-        scheme,
+    return scheme._replace(
         header=scheme.header if _HEADER_NAME.fullmatch(scheme.header) else "X-API-Key",
         prefix=scheme.prefix if _HEADER_NAME.fullmatch(scheme.prefix) else "",
         flows=tuple(

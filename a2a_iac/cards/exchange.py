@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 from threading import Thread
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import httpx
@@ -59,8 +59,7 @@ class Reply:
         return value if isinstance(value, dict) else {}
 
 
-@dataclass(frozen=True)
-class NoReply:
+class NoReply(NamedTuple):
     reason: str
     hint: str = ""
 

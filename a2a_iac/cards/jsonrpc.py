@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import httpx
@@ -27,8 +27,7 @@ _DENIAL = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class Protocol:
+class Protocol(NamedTuple):
     version: str
     send: str
     get_task: str

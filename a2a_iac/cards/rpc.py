@@ -1,9 +1,9 @@
 """Call an agent as ServiceNow does: over JSON-RPC, following no redirect."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from time import monotonic, sleep
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
 import httpx
@@ -30,8 +30,7 @@ from a2a_iac.cards.trying import tried, untried
 from a2a_iac.findings import Finding, error, warning
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(NamedTuple):
     passed: bool
     detail: str
     """Why it failed, or where the text was found."""

@@ -1,21 +1,18 @@
 """Read which credentials a card accepts, in the forms of every protocol version."""
 
 import re
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from a2a_iac.cards.fields import object_at, objects_at, strings, text_at, value_at
 
 
-@dataclass(frozen=True)
-class Flow:
+class Flow(NamedTuple):
     grant: str
     token_url: str
     auth_url: str = ""
 
 
-@dataclass(frozen=True)
-class Scheme:
+class Scheme(NamedTuple):
     name: str
     kind: Literal["header", "unsupported", "unknown"]
     label: str
@@ -124,8 +121,8 @@ def read_requirements(raw: dict[str, Any], schemes: dict[str, Scheme]) -> tuple[
         needs = entry["schemes"] if isinstance(entry.get("schemes"), dict) else entry
         alternatives.append(
             tuple(
-                replace(
-                    schemes.get(name) or _scheme(name, {"type": name}),
+                schemes.get(name)
+                or _scheme(name, {"type": name})._replace(
                     scopes=strings(value_at(scopes, "list") or scopes),
                 )
                 for name, scopes in needs.items()

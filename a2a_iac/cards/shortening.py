@@ -19,6 +19,16 @@ def compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
+def is_shortened(text: str) -> bool:
+    """Of a card's JSON."""
+    if MARK not in text:
+        return False
+    try:
+        return MARK in dict(json.loads(text))
+    except (ValueError, TypeError):
+        return False
+
+
 def shortened_card(text: str, length: int) -> str:
     forms = (compact(form | {MARK: True}) for form in _ever_shorter(json.loads(text), length))
     return next((form for form in forms if len(form) <= length), "{}")

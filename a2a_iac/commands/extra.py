@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from a2a_iac.addresses import kind_of
@@ -98,9 +97,9 @@ def add_extra(source: Build[Any], rows: list[Row]) -> Iterator[Finding]:
         for row in targets:
             row.values |= values
             tentative = {c: value for c, value in row.later.tentative.items() if c not in values}
-            row.later = replace(row.later, tentative=tentative)
+            row.later = row.later._replace(tentative=tentative)
             if row.later.template and row.later.template.column in values:
-                row.later = replace(row.later, template=None)
+                row.later = row.later._replace(template=None)
 
 
 def _rows_vary(source: Build[Any], name: str) -> bool:

@@ -42,7 +42,7 @@ def plan_promotion(
     if errors(found):
         raise Refusal(*found)
     basis = replace(plan.basis, ignored=(*plan.basis.ignored, *judge.ignored))
-    return replace(planned, plan=replace(plan, findings=[*plan.findings, *found], basis=basis))
+    return planned._replace(plan=replace(plan, findings=[*plan.findings, *found], basis=basis))
 
 
 def _prove(

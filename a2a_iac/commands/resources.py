@@ -55,7 +55,7 @@ def locate(context: Context, places: Mapping[str, str] = {}) -> None:
 def located(context: Context, places: Mapping[str, str] = {}) -> dict[str, Record]:
     """By address, the record that each entry stands for. The context's survey is left as it was."""
     survey = replace(context.survey, rows={}, bound={}, states={})
-    locate(replace(context, survey=survey), places)
+    locate(context._replace(survey=survey), places)
     records = {}
     for resource in (state.resource for state in survey.states.values() if state.resource.rows):
         # An entry that only names someone else's record has no root.
@@ -72,10 +72,10 @@ def _resource(build: Build[Any], problems: list[Finding]) -> Resource:
         for source in extra_sources(build):
             problems += add_extra(source, rows)
     resource = bare(build.context.stack, build.address, build.entry)
-    resource = replace(resource, rows=tuple(rows), needs=needs_of(build.entry))
+    resource = resource._replace(rows=tuple(rows), needs=needs_of(build.entry))
     if resource.root and isinstance(resource.root.source, Borrowed):
         # A sys_id then picks the record that the borrowed one is found through.
-        return replace(resource, adopt=bool(resource.adopt))
+        return resource._replace(adopt=bool(resource.adopt))
     return resource
 
 

@@ -20,6 +20,7 @@ def stack_prefix(stack: str) -> str:
     return MARK + _digits(stack, 8)
 
 
+@cache
 def resource_prefix(stack: str, first_address: str) -> str:
     return stack_prefix(stack) + _digits(first_address, 10)
 

@@ -1,7 +1,7 @@
 """Text that the user did not write, such as a card's, is made to fit its column, and never refused."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from a2a_iac.servicenow.dictionary import Dictionary
 
@@ -10,8 +10,7 @@ LONGEST_STRICT = 255
 _LONGEST_TRIED = 65_535
 
 
-@dataclass(frozen=True, slots=True)
-class Limit:
+class Limit(NamedTuple):
     length: int
     strict: bool
     """The column is known to cut. Otherwise the whole text is sent first, to see whether it is kept."""

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from a2a_iac.engine.limits import Limit
 from a2a_iac.secrets import SecretRef
 
 
-@dataclass(frozen=True, slots=True)
-class Ref:
+class Ref(NamedTuple):
     """A column of another row, named by that row's derived id. Its real sys_id may turn out to be another."""
 
     id: str
@@ -20,15 +20,14 @@ class Ref:
 Value = str | Ref
 
 
-@dataclass(frozen=True, slots=True)
-class Own:
+class Own(NamedTuple):
     """a2a-iac inserts the row. `key` finds it where its id does not, as when it is adopted."""
 
     key: tuple[str, ...]
     """The first of these columns goes into the query."""
     via: Ref | None = None
     """The column of another row that leads to this one, for a row whose key says too little."""
-    unique: Mapping[str, str] = field(default_factory=dict)
+    unique: Mapping[str, str] = {}
     """Beside the key, values that no other record may hold."""
     filled: str = ""
     """Among several records that match the key, those with a value in this column count."""
@@ -38,8 +37,7 @@ class Own:
     """A record that differs in this column is another sort of thing, and cannot be adopted."""
 
 
-@dataclass(frozen=True, slots=True)
-class Generated:
+class Generated(NamedTuple):
     """The platform inserts the row together with another. a2a-iac does so only if the platform did not."""
 
     key: tuple[str, ...] = ()
@@ -50,17 +48,15 @@ class Generated:
     """What a person can do if it does not turn up."""
 
 
-@dataclass(frozen=True, slots=True)
-class Borrowed:
+class Borrowed(NamedTuple):
     """The row is someone else's: a few of its columns are written, and it is never deleted."""
 
     key: tuple[str, ...]
-    undo: Mapping[str, str] = field(default_factory=dict)
+    undo: Mapping[str, str] = {}
     """What it is set to when its resource is removed."""
 
 
-@dataclass(frozen=True, slots=True)
-class Lookup:
+class Lookup(NamedTuple):
     """The row is only read, so that others can refer to it."""
 
     key: tuple[str, ...]
@@ -74,10 +70,10 @@ class Lookup:
 
 
 Source = Own | Generated | Borrowed | Lookup
+_INSERTED = (Own, Generated)
 
 
-@dataclass(frozen=True, slots=True)
-class SecretColumn:
+class SecretColumn(NamedTuple):
     column: str
     ref: SecretRef
     label: str
@@ -89,8 +85,7 @@ class SecretColumn:
     """If given, the secret is this user's password, and the two are stored as HTTP Basic sends them."""
 
 
-@dataclass(frozen=True, slots=True)
-class Template:
+class Template(NamedTuple):
     """A column that the platform fills at insert, and that has to be emptied."""
 
     column: str
@@ -101,19 +96,18 @@ class Template:
     """It is tried once, and may then stay."""
 
 
-@dataclass(frozen=True, slots=True)
-class Later:
+class Later(NamedTuple):
     """Values that cannot go into the row's insert."""
 
-    after: Mapping[str, str] = field(default_factory=dict)
+    after: Mapping[str, str] = {}
     """Managed columns that are held back until the row of that id exists, and while the key changes."""
-    tentative: Mapping[str, Value] = field(default_factory=dict)
+    tentative: Mapping[str, Value] = {}
     """Tried once, after the resource is created. The platform may decline."""
-    awaited: Mapping[str, str] = field(default_factory=dict)
+    awaited: Mapping[str, str] = {}
     """Values that a person has to bring about, by following `instruction`."""
     instruction: str = ""
     template: Template | None = None
-    once_on: Mapping[str, str] = field(default_factory=dict)
+    once_on: Mapping[str, str] = {}
     """By id, the gated rows that must be on before this one is inserted or, if it has a gate, switched on.
 
     Each has the words by which a plan names it.
@@ -157,7 +151,7 @@ class Row:
 
     @property
     def via(self) -> Ref | None:
-        return self.source.via if isinstance(self.source, Own | Generated) else None
+        return self.source.via if isinstance(self.source, _INSERTED) else None
 
     @property
     def unique(self) -> Mapping[str, str]:
@@ -188,8 +182,7 @@ class Row:
         return {column for column, limit in self.limits.items() if len(values.get(column, "")) > limit.length}
 
 
-@dataclass(frozen=True, slots=True)
-class Resource:
+class Resource(NamedTuple):
     address: str
     first_address: str
     prefix: str
@@ -197,7 +190,7 @@ class Resource:
     """Each after those that it is found through."""
     needs: tuple[str, ...] = ()
     protect: bool = False
-    labels: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = {}
     adopt: bool | str = False
     release: bool = False
     absent: bool = False
@@ -205,7 +198,10 @@ class Resource:
     @property
     def root(self) -> Row | None:
         """The row that stands for the resource: the first that is written."""
-        return next((row for row in self.rows if row.written), None)
+        for row in self.rows:
+            if row.written:
+                return row
+        return None
 
     @property
     def host(self) -> Row | None:
@@ -219,8 +215,7 @@ class Resource:
         return () if self.release else self.rows
 
 
-@dataclass(frozen=True, slots=True)
-class Goal:
+class Goal(NamedTuple):
     stack: str
     resources: tuple[Resource, ...]
     """Each after those that it needs."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from a2a_iac.engine.ledger.disabled import Disabled
 from a2a_iac.engine.ledger.entry import Entry
@@ -34,8 +34,7 @@ class Edit:
     """Columns whose value in `after` is a guess until another row is written."""
 
 
-@dataclass(frozen=True)
-class Hold:
+class Hold(NamedTuple):
     cause: str
     cure: str = ""
     """What else lifts it, besides `enable`."""

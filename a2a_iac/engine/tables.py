@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.dictionary import Dictionary
@@ -34,8 +34,7 @@ class ConnectionGate(Gate):
     """A connection's: it closes while its endpoint and its credential would be one old and one new."""
 
 
-@dataclass(frozen=True)
-class Tag:
+class Tag(NamedTuple):
     """A reference that says which sort of parent a row has. Its record is known by name or by sys_id."""
 
     column: str
@@ -43,13 +42,12 @@ class Tag:
     sys_id: str
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(NamedTuple):
     """What is special about a column."""
 
     to: tuple[str, ...] = ()
     """The tables that it can point into."""
-    tags: Mapping[str, Tag] = field(default_factory=dict)
+    tags: Mapping[str, Tag] = {}
     """By target, what marks the rows that point into it, where two targets can hold the same value."""
     spawned: bool = False
     """The platform made the record that it points to for this row alone."""
@@ -83,8 +81,7 @@ STAMP = plain("sys_updated_on", "sys_updated_by", "sys_mod_count")
 """For a table whose rows a person can switch off: these tell whose write was the last."""
 
 
-@dataclass(frozen=True)
-class Parent:
+class Parent(NamedTuple):
     """The reference to the row that a table's rows belong to."""
 
     column: str = ""
@@ -208,7 +205,7 @@ def _joined(first: Table, second: Table) -> Table:
     columns = dict(first.columns)
     for name, column in second.columns.items():
         known = columns.get(name, column)
-        columns[name] = replace(
-            known, to=tuple(dict.fromkeys((*known.to, *column.to))), tags={**known.tags, **column.tags}
+        columns[name] = known._replace(
+            to=tuple(dict.fromkeys((*known.to, *column.to))), tags={**known.tags, **column.tags}
         )
     return replace(first, columns=columns)

@@ -1,6 +1,7 @@
 """Whom a resource lets in, and whether a change lets in more."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from a2a_iac.servicenow.calls import Record
 
@@ -25,8 +26,7 @@ class Grant:
         return other.who[: len(self.who)] == self.who and self.condition in ("", other.condition)
 
 
-@dataclass(frozen=True)
-class Access:
+class Access(NamedTuple):
     text: str = ""
     grants: tuple[Grant, ...] = ()
     active: bool = True
@@ -36,8 +36,7 @@ class Access:
         return any(grant.who[: len(OUTSIDE)] == OUTSIDE for grant in self.grants)
 
 
-@dataclass(frozen=True)
-class Switch:
+class Switch(NamedTuple):
     """A column of a record that lets callers in while it is true."""
 
     table: str

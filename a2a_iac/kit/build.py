@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from a2a_iac.addresses import key_of, kind_of
 from a2a_iac.cards.card import Card
@@ -43,8 +43,7 @@ class Facts:
     """Each URL with the credential that it let in, which apply need not try again. Never saved."""
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """One stack on one instance. `survey` holds what an earlier pass over the same entries found."""
 
     stack: str
@@ -67,13 +66,19 @@ def first_address(address: str, entry: Entry) -> str:
     return f"{kind_of(address)}.{entry.moved_from}" if entry.moved_from else address
 
 
-@dataclass(frozen=True)
+class _Declared(NamedTuple):
+    """What an entry's fields say of one part, by column."""
+
+    values: dict[str, Value]
+    labels: dict[str, str]
+
+
 class Build(Generic[E]):
     """One entry in its context. Each of its rows is a named part, from which the row's sys_id is derived."""
 
-    context: Context
-    address: str
-    entry: E
+    def __init__(self, context: Context, address: str, entry: E) -> None:
+        self.context, self.address, self.entry = context, address, entry
+        self.prefix = resource_prefix(context.stack, first_address(address, entry))
 
     @property
     def key(self) -> str:
@@ -87,15 +92,11 @@ class Build(Generic[E]):
     def snapshot(self) -> Snapshot:
         return self.context.survey.live
 
-    @cached_property
-    def prefix(self) -> str:
-        return resource_prefix(self.context.stack, first_address(self.address, self.entry))
-
     def id(self, part: str) -> str:
-        name = part + self.entry.part_suffix()
-        while self.context.survey.is_retired(self.prefix, row_id(self.prefix, name)):
+        name, retired = part + self.entry.part_suffix(), self.context.survey.retired.get(self.prefix, ())
+        while (sys_id := row_id(self.prefix, name)) in retired:
             name += "#"
-        return row_id(self.prefix, name)
+        return sys_id
 
     def live(self, part: str) -> Record:
         """The part's record; empty if it has none, and in the first pass."""
@@ -121,24 +122,19 @@ class Build(Generic[E]):
         **more: Any,
     ) -> Row:
         """A row with these values, and those of the fields whose `Column` names this part."""
-        declared = self._columns.get(part, {})
-        return Row(
-            table,
-            self.id(part),
-            source,
-            {**{column: value for column, (_, value) in declared.items() if value is not None}, **values},
-            dict(initial),
-            {**{column: label for column, (label, _) in declared.items()}, **labels},
-            **more,
-        )
+        if declared := self._columns.get(part):
+            values, labels = {**declared.values, **values}, {**declared.labels, **labels}
+        return Row(table, self.id(part), source, dict(values), dict(initial), labels, **more)
 
     @cached_property
-    def _columns(self) -> dict[str, dict[str, tuple[str, Value | None]]]:
-        """By part and column, the field's label and the value to store."""
+    def _columns(self) -> dict[str, _Declared]:
+        """By part."""
+        found: dict[str, _Declared] = defaultdict(lambda: _Declared({}, {}))
         links = {path: link for path, _, link in marked(self.entry, Link)}
-        found: dict[str, dict[str, tuple[str, Value | None]]] = defaultdict(dict)
         for path, value, column in marked(self.entry, Column):
-            found[column.part][column.name] = ".".join(path), self._stored(value, column, links.get(path))
+            found[column.part].labels[column.name] = ".".join(path)
+            if (stored := self._stored(value, column, links.get(path))) is not None:
+                found[column.part].values[column.name] = stored
         return found
 
     def _stored(self, value: Any, column: Column, link: Link | None) -> Value | None:

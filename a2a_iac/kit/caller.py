@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 
@@ -12,8 +12,7 @@ from a2a_iac.findings import Finding
 from a2a_iac.kit.consent import Consent
 
 
-@dataclass(frozen=True)
-class Caller:
+class Caller(NamedTuple):
     http: httpx.Client
     """It carries none of the instance's credentials, and refuses hosts that the policy does not allow."""
     root: Path

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeVar
 
-from a2a_iac.kit.spec import Entry, Model
+from a2a_iac.kit.spec import Entry, Model, nested_in
 from a2a_iac.kit.values import KEY, chosen
 
 Marker = TypeVar("Marker")
@@ -76,9 +76,8 @@ def marked(model: Model, marker: type[Marker], path: Path = ()) -> Iterator[tupl
     """The path, value and marker of each field that has one, at any depth."""
     for name, each in fields_with(type(model), marker):
         yield (*path, name), getattr(model, name, None), each
-    for name, value in vars(model).items():
-        if isinstance(value, Model):
-            yield from marked(value, marker, (*path, name))
+    for name, value in nested_in(model):
+        yield from marked(value, marker, (*path, name))
 
 
 def is_key(value: Any) -> bool:

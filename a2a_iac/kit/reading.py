@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar, cast, get_args
+from typing import Any, Generic, NamedTuple, TypeVar, cast, get_args
 
 from a2a_iac.addresses import kind_of
 from a2a_iac.cards.card import Card
@@ -32,8 +32,7 @@ class Reading(Generic[E]):
     """Why no valid entry says all of this."""
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     live: Snapshot
     key: Callable[[str, Record], str]
     """The manifest key for a kind's root record."""

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar, Literal
+from functools import cache
+from typing import Annotated, Any, ClassVar, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
@@ -148,24 +149,49 @@ class Setting(Entry):
     value: bool | str
 
 
+@cache
+def _defaults(model: type[Model]) -> dict[str, Any]:
+    """As plain values, and None where there is none. The keys that every kind has read best last."""
+    fields = sorted(model.model_fields.items(), key=lambda item: item[0] in Entry.model_fields)
+    return {name: None if field.is_required() else as_data(field.default) for name, field in fields}
+
+
 def as_data(value: Any) -> Any:
     """Plain values, without those that are defaults. Validating them gives the same model again."""
     if isinstance(value, Model):
         given = {}
-        for name, field in type(value).model_fields.items():
-            data = as_data(getattr(value, name, None))
-            if data is not None and (field.is_required() or data != as_data(field.default)):
+        for name, default in _defaults(type(value)).items():
+            data = getattr(value, name, None)
+            if data is not None and data != default and (data := as_data(data)) != default:
                 given[name] = data
-        # The keys that every kind has come first in the models, and read best last.
-        return dict(sorted(given.items(), key=lambda item: item[0] in Entry.model_fields))
+        return given
     if isinstance(value, dict):
         return {key: as_data(child) for key, child in value.items()}
     return [as_data(item) for item in value] if isinstance(value, list) else value
 
 
+def models_in(annotation: Any) -> Iterator[type[Model]]:
+    if isinstance(annotation, type) and issubclass(annotation, Model):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from models_in(argument)
+
+
+@cache
+def _nesting_fields(model: type[Model]) -> list[str]:
+    return [name for name, field in model.model_fields.items() if any(models_in(field.annotation))]
+
+
+def nested_in(model: Model) -> Iterator[tuple[str, Model]]:
+    """The fields whose value is a model."""
+    for name in _nesting_fields(type(model)):
+        if isinstance(value := getattr(model, name, None), Model):
+            yield name, value
+
+
 def secrets_of(model: Model) -> Iterator[Secret]:
-    for _, value in model:
+    for _, value in nested_in(model):
         if isinstance(value, Secret):
             yield value
-        elif isinstance(value, Model):
+        else:
             yield from secrets_of(value)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from a2a_iac.cards.rpc import Outcome
 from a2a_iac.engine.read.snapshot import Snapshot
@@ -40,8 +40,7 @@ Job = Callable[[], list[Trial]]
 """Calls that are made in turn. Jobs run side by side."""
 
 
-@dataclass(frozen=True)
-class Pending:
+class Pending(NamedTuple):
     """What an apply is about to write."""
 
     entries: Mapping[str, Entry]

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 
 from a2a_iac.kinds import SECTIONS
-from a2a_iac.kit.spec import Model, Secret
+from a2a_iac.kit.spec import Model, Secret, models_in
 from a2a_iac.kit.values import SYNONYMS, chosen, squeezed
 from a2a_iac.manifest.environment import Environment
 from a2a_iac.manifest.nodes import Node, mapping
-from a2a_iac.manifest.validate import models_in
 
 
 def _secret_keys(model: type[Model]) -> Iterator[str]:

@@ -7,12 +7,11 @@ from a2a_iac.addresses import key_of, kind_of
 from a2a_iac.findings import Finding, did_you_mean, error
 from a2a_iac.kinds import KINDS, SECTIONS
 from a2a_iac.kit.markers import Link, fields_with
-from a2a_iac.kit.spec import Model
+from a2a_iac.kit.spec import Model, models_in
 from a2a_iac.manifest import limits
 from a2a_iac.manifest.compose import Draft
 from a2a_iac.manifest.nodes import Node
 from a2a_iac.manifest.references import References, users
-from a2a_iac.manifest.validate import models_in
 from a2a_iac.manifest.variables import is_named
 
 _DECLARE = "Declare it in the manifests."

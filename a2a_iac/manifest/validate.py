@@ -1,8 +1,8 @@
 """A node to a model, with pydantic's errors put in the manifest's words and places."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, TypeVar, get_args
+from typing import TypeVar, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 from a2a_iac.findings import Finding, did_you_mean, error
 from a2a_iac.kinds import SECTIONS
 from a2a_iac.kit.markers import Link, fields_with
-from a2a_iac.kit.spec import Model, Secret
+from a2a_iac.kit.spec import Model, Secret, models_in
 from a2a_iac.kit.values import LiteralSecret, Mistake
 from a2a_iac.manifest.nodes import Node
 
@@ -46,13 +46,6 @@ def validated(
         or (detail["loc"][:-1], f'Did you mean "{detail["loc"][-1]}"?') not in suggested
     )
     return None
-
-
-def models_in(annotation: Any) -> Iterator[type[Model]]:
-    if isinstance(annotation, type) and issubclass(annotation, Model):
-        yield annotation
-    for argument in get_args(annotation):
-        yield from models_in(argument)
 
 
 def _explain(detail: ErrorDetails, model: type[Model], root: Node, start: str) -> Finding:

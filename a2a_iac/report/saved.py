@@ -1,7 +1,7 @@
 """A plan as the JSON file that apply reads back. It names secrets and holds none."""
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -107,7 +107,7 @@ def load(path: Path) -> Plan:
 
 
 def _plan(file: _File) -> Plan:
-    cards = {a: replace(read_card(card.content), endpoint=card.endpoint) for a, card in file.cards.items()}
+    cards = {a: read_card(card.content)._replace(endpoint=card.endpoint) for a, card in file.cards.items()}
     entries = {a: SECTIONS[kind_of(a)].spec.model_validate(data) for a, data in file.entries.items()}
     if not all(need in entries for entry in entries.values() for need in needs_of(entry)):
         raise LookupError

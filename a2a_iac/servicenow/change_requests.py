@@ -3,8 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlencode
 
 from a2a_iac.findings import Refusal, error
@@ -32,8 +31,7 @@ _FIELDS = ("number", "state", "approval", "on_hold", "start_date", "end_date", "
 _ROLES = "The account needs the role itil or change_manager, or sn_change_read if it only reads them."
 
 
-@dataclass(frozen=True)
-class ChangeRequest:
+class ChangeRequest(NamedTuple):
     sys_id: str
     number: str
     state: str

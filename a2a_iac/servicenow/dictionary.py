@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.client import Client
@@ -17,17 +17,15 @@ _COLUMN = ("name", "element", "internal_type", "max_length", "reference", "choic
 _BOUNDED = ("string", "string_full_utf8", "translated_text", "translated_field", "url", "json", "password2")
 
 
-@dataclass(frozen=True)
-class Column:
+class Column(NamedTuple):
     type: str
     length: int | None
     reference: str
     choices: frozenset[str]
 
 
-@dataclass(frozen=True)
-class Dictionary:
-    tables: Mapping[str, Mapping[str, Column]] = field(default_factory=dict)
+class Dictionary(NamedTuple):
+    tables: Mapping[str, Mapping[str, Column]] = {}
     """Inherited columns included."""
     gap: str = ""
     """Why it may be incomplete."""

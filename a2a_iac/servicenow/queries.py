@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum
+from typing import NamedTuple
 from urllib.parse import quote
 
 from a2a_iac.servicenow.calls import Call, Record
@@ -23,8 +24,7 @@ class Form(IntEnum):
     UNFILTERED = 2
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     table: str
     column: str
     values: tuple[str, ...]

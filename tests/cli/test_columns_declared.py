@@ -9,10 +9,9 @@ from a2a_iac.kinds import SECTIONS
 from a2a_iac.kit.build import Context, Facts
 from a2a_iac.kit.markers import Column, fields_with, marked
 from a2a_iac.kit.reading import View
-from a2a_iac.kit.spec import Model, as_data
+from a2a_iac.kit.spec import Model, as_data, models_in
 from a2a_iac.manifest.load import load_project
 from a2a_iac.manifest.schema import _object
-from a2a_iac.manifest.validate import models_in
 from tests.cli.test_conformance import samples
 
 

@@ -52,7 +52,7 @@ def pair(
     wanted = resources(context, [a for a, entry in entries.items() if a in roots and entry.kind in KINDS])
     order = list(KINDS)
     wanted.sort(key=lambda resource: order.index(entries[resource.address].kind))
-    wanted = [replace(resource, adopt=roots[resource.address]["sys_id"]) for resource in wanted]
+    wanted = [resource._replace(adopt=roots[resource.address]["sys_id"]) for resource in wanted]
     assess(survey, wanted)
     ids = defaultdict(list)
     for row in survey.rows.values():

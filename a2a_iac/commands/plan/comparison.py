@@ -1,7 +1,8 @@
 """Hold a plan's basis against the instance. Planning and applying both go through here."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from a2a_iac.commands.follow_ups import follow_ups
 from a2a_iac.commands.instance import Instance
@@ -20,8 +21,7 @@ from a2a_iac.policy.judge import Judge
 from a2a_iac.report.document import Basis
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(NamedTuple):
     context: Context
     goal: Goal
     changes: dict[str, Change]
@@ -43,18 +43,18 @@ class Comparison:
 
 def compare(instance: Instance, located: Context, basis: Basis, places: Mapping[str, str] = {}) -> Comparison:
     """`located` has been through a first pass, so that the rows can take account of what is deployed."""
-    stack, context = located.stack, replace(located, entries=basis.entries)
+    stack, context = located.stack, located._replace(entries=basis.entries)
     wanted = resources(context, basis.entries, places)
     if basis.managed is not None:
         wanted = [_limited(resource, basis.managed) for resource in wanted]
     for address, entry in basis.absent.items():
-        wanted.append(replace(bare(stack, address, entry), absent=not entry.release, adopt=False))
+        wanted.append(bare(stack, address, entry)._replace(absent=not entry.release, adopt=False))
     note_losses(located.survey, wanted)
     left = leftovers(context, basis)
     wanted = [resource for resource in wanted if resource.prefix not in left.spared]
     goal = Goal(stack, (*wanted, *left.resources), (*basis.spared, *left.spared), basis.only)
     survey = replace(located.survey, rows={}, bound={}, states={}, held_secrets={})
-    context = replace(context, survey=survey)
+    context = context._replace(survey=survey)
     assess(survey, scope(survey, goal))
     findings = [*refusals(survey, goal), *schema_findings(survey, instance.dictionary, instance.secrets)]
     findings += [*instance_findings(context), *left.findings, *disagreements(survey, goal)]
@@ -70,4 +70,4 @@ def _limited(resource: Resource, managed: Mapping[str, Sequence[str]]) -> Resour
             rows.append(replace(row, values={c: v for c, v in row.values.items() if c in managed[row.id]}))
         elif not row.written:
             rows.append(row)
-    return replace(resource, rows=tuple(rows))
+    return resource._replace(rows=tuple(rows))

@@ -5,8 +5,8 @@ the manifest's words, and every edit that those words do not account for is said
 """
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from a2a_iac.addresses import kind_of
 from a2a_iac.commands.deployed import host_of, view
@@ -26,8 +26,7 @@ from a2a_iac.kit.reading import Reading, View
 from a2a_iac.report.text import visible
 
 
-@dataclass(frozen=True)
-class _Side:
+class _Side(NamedTuple):
     """A resource before or after its change."""
 
     reading: Reading[Any]
@@ -50,7 +49,7 @@ def described(context: Context, changes: Mapping[str, Change], waiting: Collecti
     def attempt() -> list[Change]:
         """One resource at a time, so that the readings of a thousand cards are never held together."""
         now, then = (
-            replace(view(live, addresses, others), managed=managed)
+            view(live, addresses, others)._replace(managed=managed)
             for live in (survey.live, future_of(survey, states))
         )
         found, misses = [], survey.live.misses

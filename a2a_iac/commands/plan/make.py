@@ -1,8 +1,9 @@
 """Make the plan of an apply, or of a destroy."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import Comparison, compare
@@ -25,8 +26,7 @@ from a2a_iac.policy.rules import learned_findings
 from a2a_iac.report.document import Basis, Plan
 
 
-@dataclass(frozen=True)
-class Planned:
+class Planned(NamedTuple):
     plan: Plan
     comparison: Comparison
 

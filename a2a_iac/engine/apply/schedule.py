@@ -5,7 +5,8 @@ Apply asks again after every round, so what the platform did by itself is taken 
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from a2a_iac.engine.apply.steps import Phase, Step
 from a2a_iac.engine.plan.diff import differences
@@ -19,8 +20,7 @@ from a2a_iac.engine.tables import AclGate, ConnectionGate, Gate, Switch, Table
 from a2a_iac.servicenow.calls import Record
 
 
-@dataclass(frozen=True)
-class Situation:
+class Situation(NamedTuple):
     can_elevate: bool
     held_up: bool
     """Something that the resource depends on has failed."""

@@ -4,11 +4,10 @@ import json
 import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import partial
 from itertools import takewhile
 from threading import Lock
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 from uuid import uuid4
 
 from a2a_iac.engine.ids import lock_prefix, part_of
@@ -29,16 +28,14 @@ _POLL_SECONDS = 2
 _RECENT_SECONDS = 5
 
 
-@dataclass(frozen=True)
-class _Held:
+class _Held(NamedTuple):
     generation: int
     token: str
     holder: str
     expires: float
 
 
-@dataclass(frozen=True)
-class Sighting:
+class Sighting(NamedTuple):
     """Some locks as a read showed them. A recent one can spare `acquire` its first read, never its last."""
 
     rows: dict[str, list[_Held]]

@@ -1,7 +1,7 @@
 """Compare desired rows with live records."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from a2a_iac.engine.plan.deletions import find_unwanted
@@ -36,10 +36,10 @@ def assess(survey: Survey, resources: Iterable[Resource]) -> None:
 
     def attempt() -> None:
         """Those that lacked a record are tried again after the next fetch, and so are their dependants."""
-        unsure, addresses = [], set[str]()
+        unsure, addresses, looked_up = [], set[str](), dict[str, Row]()
         for resource in waiting:
             misses, postponed = survey.live.misses, len(survey.live.postponed)
-            state = survey.states[resource.prefix] = _state_of(survey, resource)
+            state = survey.states[resource.prefix] = _state_of(survey, resource, looked_up)
             state.unread = frozenset(survey.live.postponed[postponed:])
             if survey.live.misses > misses or not addresses.isdisjoint(resource.needs):
                 unsure.append(resource)
@@ -53,21 +53,24 @@ def assess(survey: Survey, resources: Iterable[Resource]) -> None:
             _add_secrets(survey, state)
 
 
-def _state_of(survey: Survey, resource: Resource) -> State:
-    state = State(resource, resource, survey.ledger.get(resource.prefix))
-    bind(survey, state)
+def _state_of(survey: Survey, resource: Resource, looked_up: dict[str, Row]) -> State:
+    state, misses = State(resource, resource, survey.ledger.get(resource.prefix)), survey.live.misses
+    bind(survey, state, looked_up)
     if resource.release:
         return State(resource, resource, state.entry)
     if _looks_up_released_records(survey, state):
         return state
     find_unwanted(survey, state)
     apply_holds(survey, state)
-    resource = state.resource
-    for row in resource.rows:
+    handed_back = {edit.id: edit for edit in _hand_back(survey, state)}
+    if survey.live.misses > misses:
+        # It is assessed again once the records that it lacks are read.
+        return state
+    for row in state.resource.rows:
         if row.written and (edit := _compare(survey, state, row)):
             state.edits[row.id] = edit
     _add_secrets(survey, state)
-    _hand_back(survey, state)
+    state.edits |= handed_back
     return state
 
 
@@ -93,6 +96,8 @@ def differences(survey: Survey, row: Row, values: Mapping[str, Value], record: R
     after: Record = {}
     unknown: tuple[str, ...] = ()
     for column, value in values.items():
+        if record and record.get(column) == value:
+            continue
         text, certain = (value, True) if isinstance(value, str) else survey.eventually(value)
         if limit := row.limits.get(column):
             text = limit.value(text, (record or {}).get(column, ""))
@@ -124,7 +129,7 @@ def _compare(survey: Survey, state: State, row: Row) -> Edit | None:
     return edit if edit.after else None
 
 
-def _hand_back(survey: Survey, state: State) -> None:
+def _hand_back(survey: Survey, state: State) -> Iterator[Edit]:
     """Undo what the resource set on borrowed rows that it no longer names."""
     if not (state.entry and state.entry.undo):
         return
@@ -138,4 +143,4 @@ def _hand_back(survey: Survey, state: State) -> None:
             for each in survey.live.find(table, parent, record.get(parent)) or [record]:
                 edit = differences(survey, Row(table, each["sys_id"], Borrowed(())), values, each)
                 if edit.after and edit.id not in in_use:
-                    state.edits[edit.id] = edit
+                    yield edit

@@ -58,7 +58,7 @@ def apply_holds(survey: Survey, state: State) -> None:
         rows = [
             replace(row, values=row.values | off[row.id]) if row.id in off else row for row in resource.rows
         ]
-        state.resource = replace(resource, rows=tuple(rows))
+        state.resource = resource._replace(rows=tuple(rows))
         survey.rows |= {row.id: row for row in rows}
 
 

@@ -8,12 +8,21 @@ from a2a_iac.engine.tables import Switch
 from a2a_iac.servicenow.calls import Record
 
 
-def bind(survey: Survey, state: State) -> None:
+def bind(survey: Survey, state: State, looked_up: dict[str, Row]) -> None:
+    """`looked_up` gathers, by id, the lookups that have an answer. Many resources share theirs."""
+    missing = []
     for row in state.resource.rows:
+        if looked_up.get(row.id) is row:
+            continue
         survey.bound.pop(row.id, None)
-        if isinstance(row.source, Lookup):
-            look_up(survey, state, row, row.source)
-    missing = [row for row in state.resource.rows if row.written]
+        if not isinstance(row.source, Lookup):
+            missing.append(row)
+            continue
+        before = survey.live.misses, len(state.problems)
+        look_up(survey, state, row, row.source)
+        looked_up.pop(row.id, None)
+        if before == (survey.live.misses, len(state.problems)):
+            looked_up[row.id] = row
     while missing:
         left = [row for row in missing if not _bind_row(survey, state, row)]
         # A row can be found through a later one, so look again if any was found after one that was not.

@@ -1,6 +1,6 @@
 """Whom the ACLs on an instance admit."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.rows import Row
@@ -13,8 +13,7 @@ from a2a_iac.servicenow.calls import Record
 NO_ACL = "no ACL"
 
 
-@dataclass(frozen=True)
-class Audience:
+class Audience(NamedTuple):
     """Those whom the active ACLs on one name admit."""
 
     text: str
@@ -38,7 +37,7 @@ def audience(live: Snapshot, guarded: Record, acl_type: Row) -> Audience:
         return Audience(NO_ACL, (Grant(ROLE_HOLDERS),))
     records = (*acls, *(link for acl in acls for link in live.find(t.ACL_ROLE, t.ACL, acl["sys_id"])))
     if len(found) == 1:
-        return replace(found[0], records=records)
+        return found[0]._replace(records=records)
     return Audience(
         " or ".join(each.text for each in found),
         tuple(g for each in found for g in each.grants),

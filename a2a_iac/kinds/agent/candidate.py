@@ -69,7 +69,7 @@ class Candidate:
         """Judge a fetched card, with no further request."""
         # The stored copy is another way to the agent, so it may not lead where the manifests do not.
         trusted = card.endpoint and origin(card.endpoint) in map(origin, (self.provider.card_url, self.pin))
-        self.card = card if trusted or not self.pin else replace(card, endpoint=self.pin)
+        self.card = card if trusted or not self.pin else card._replace(endpoint=self.pin)
         self.changed = stored_card.differs(self.build, self.card)
         self.note(check_card(card, probed=not self.provider.card_file, versions=self.caller.versions))
         self.note([*self.fit(card), *self._endpoint(card)])

@@ -2,10 +2,9 @@
 
 import json
 from contextlib import suppress
-from dataclasses import replace
 
 from a2a_iac.cards.card import Card, read_card
-from a2a_iac.cards.shortening import MARK, compact, shortened_card, shortened_list
+from a2a_iac.cards.shortening import compact, is_shortened, shortened_card, shortened_list
 from a2a_iac.engine.limits import Limit, limits_of
 from a2a_iac.engine.rows import Own, Ref, Row
 from a2a_iac.kinds.agent import tables as t
@@ -53,10 +52,10 @@ def limits(build: Build[Agent], table: str) -> dict[str, Limit]:
     """Of the card's or a skill's columns. The URL has none, since a shortened one would lead elsewhere."""
     found = limits_of(build.dictionary, table, "name", "description", "version", "details", "tags")
     if limit := found.get("details"):
-        cut_before = MARK in read(build.live("card")).raw
+        cut_before = is_shortened(build.live("card").get("details", ""))
         found["details"] = Limit(limit.length, limit.strict or cut_before, shortened_card)
     if "tags" in found and _tags_are_json(build):
-        found["tags"] = replace(found["tags"], shorten=shortened_list)
+        found["tags"] = found["tags"]._replace(shorten=shortened_list)
     return found
 
 
@@ -96,7 +95,7 @@ def rows(build: Build[Agent], card: Card | None) -> list[Row]:
         labels=_LABELS,
         limits=limits(build, t.CARD),
     )
-    if card and MARK in card.raw:
+    if card and is_shortened(card.text):
         return [stored, *_stored_skills(build)]
     skills, skill_limits = skill_columns(build, card) if card else {}, limits(build, t.CARD_SKILL)
     if not skills or _adopted_without_skills(build):

@@ -148,7 +148,7 @@ def _stored(candidate: Candidate) -> Card | None:
     if candidate.pin or origin(card.endpoint) == origin(declared.card_url):
         return card
     # The stored copy can have been edited, and may no more steer a credential than a card may.
-    return replace(card, endpoint=candidate.deployed_url) if candidate.deployed_url else None
+    return card._replace(endpoint=candidate.deployed_url) if candidate.deployed_url else None
 
 
 def _agree(context: Context, key: str, group: Sequence[Candidate]) -> None:

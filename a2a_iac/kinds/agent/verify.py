@@ -1,8 +1,9 @@
 """Call each deployed agent where the instance's rows say it is."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from a2a_iac.cards.card import Card
 from a2a_iac.cards.credential import Credential, sign_in
@@ -118,8 +119,7 @@ def _check_token_url(declared: Credential, records: View, connection: Record, ca
         raise _NotAsDeclared(f"{cause} {how_to_trust([place])}")
 
 
-@dataclass(frozen=True)
-class _Callee:
+class _Callee(NamedTuple):
     caller: Caller
     trial: Trial
     credential: Credential

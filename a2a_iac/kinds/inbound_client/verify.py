@@ -121,5 +121,5 @@ def _calls(
         )
         if not outcome.passed:
             cause = _CALL.get(outcome.rpc_code or 0) or _CALL.get(outcome.status, "")
-            outcome = replace(outcome, detail=f"{outcome.detail} {cause}".strip())
+            outcome = outcome._replace(detail=f"{outcome.detail} {cause}".strip())
         yield Trial(agent.address, f"{test.send} (as {client.key})", url).ended(outcome)

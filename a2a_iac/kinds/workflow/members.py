@@ -1,7 +1,7 @@
 """The rows that put agents in a team, and the way back from an agent to its workflows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from a2a_iac.engine.read.snapshot import Snapshot
 from a2a_iac.engine.rows import Generated, Later, Lookup, Own, Ref, Row, Source, Value
@@ -16,8 +16,7 @@ _PAIR = ("team", "agent")
 _HINT = "`{name: ...}` is for an agent that the instance has already. Give one of this stack's by its key."
 
 
-@dataclass(frozen=True)
-class Seat:
+class Seat(NamedTuple):
     """One item of `agents`. The ids are those of rows."""
 
     label: str
