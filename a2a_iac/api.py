@@ -8,17 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from a2a_iac.commands.apply.guards import Outdated, check_origin, check_ready, still_as_planned
-from a2a_iac.commands.apply.review import Review
-from a2a_iac.commands.apply.run import apply, apply_nothing, plan_in_turn
-from a2a_iac.commands.apply.wording import reworded_for_apply
 from a2a_iac.commands.boundary import public, public_methods
 from a2a_iac.commands.card import card as check_card
-from a2a_iac.commands.change.gate import Gate
 from a2a_iac.commands.instance import Instance, sign_in_to
-from a2a_iac.commands.plan.make import Planned, make_plan, plan_destroy
-from a2a_iac.commands.update_set import write_update_set
-from a2a_iac.commands.validate import Validation, validate
 from a2a_iac.dialog import Dialog
 from a2a_iac.findings import Refusal, error, of_stack
 from a2a_iac.hosts import trusted_hosts
@@ -27,25 +19,27 @@ from a2a_iac.manifest.load import environment_names, load_project, load_target, 
 from a2a_iac.manifest.project import Project, Target
 from a2a_iac.network import load_certificates
 from a2a_iac.policy.spec import NO_POLICY, Policy
-from a2a_iac.report import files, neighbours, saved
+from a2a_iac.report import files, neighbours
 from a2a_iac.report.document import Outcome, Plan
 
-# The commands that plan and apply do not need are imported when they are called, to keep start-up short.
+# A command is imported when it is called, and where it can be, while the sign-in is being waited for.
 if TYPE_CHECKING:
+    from a2a_iac.commands.apply.flow import Flow
+    from a2a_iac.commands.change.gate import Gate
     from a2a_iac.commands.change.request import Requested
     from a2a_iac.commands.diff import Diff
     from a2a_iac.commands.doctor.checks import Diagnosis
     from a2a_iac.commands.doctor.compare import Comparison
     from a2a_iac.commands.export.run import Exported
+    from a2a_iac.commands.plan.make import Planned
     from a2a_iac.commands.switch import Switched
+    from a2a_iac.commands.validate import Validation
     from a2a_iac.manifest.folder import Written
     from a2a_iac.report.inventory import Inventory
     from a2a_iac.report.status import Status
     from a2a_iac.report.trials import Verification
 
 __all__ = ["Dialog", "Outcome", "Plan", "Stack", "card", "connect", "init"]
-
-_REPLANS = 3
 
 
 @public_methods
@@ -83,7 +77,9 @@ class Stack(ExitStack):
     def _load(self, beside: str | None = None) -> tuple[Project, Instance]:
         load_certificates()
         project = load_project(self._root, self._env, self._variables, beside, self._imposed())
-        return project, self._instance(project.target)
+        instance = self._instance(project.target)
+        instance.client.start_sign_in()
+        return project, instance
 
     def _other(self, env: str) -> "Stack":
         return self.enter_context(
@@ -95,9 +91,11 @@ class Stack(ExitStack):
         name = instance.target.environment.change.environment
         return instance if name in (None, instance.target.name) else self._other(str(name))._instance()
 
-    def _gate(self, instance: Instance, change: str | None, plan: Plan | None = None) -> Gate | None:
+    def _gate(self, instance: Instance, change: str | None, plan: Plan | None = None) -> "Gate | None":
         """Every write but `disable` passes through here first."""
         if change:
+            from a2a_iac.commands.change.gate import Gate
+
             gate = Gate(instance, self._holder(instance), change.strip())
             gate.check(plan)
             return gate
@@ -109,16 +107,23 @@ class Stack(ExitStack):
             )
         return None
 
-    def validate(self, *, show: bool = False) -> Validation:
+    def validate(self, *, show: bool = False) -> "Validation":
         """Check the manifests with no network and no secrets: for every environment, unless one was named."""
+        from a2a_iac.commands.validate import validate
+
         return validate(self._root, self._env, self._variables, self._imposed(), show=show)
 
     def plan(self, *, only: Sequence[str] = ()) -> Plan:
         """Work out and save what apply would change. Writes nothing to the instance."""
-        files.prepare()
-        return self._save(partial(make_plan, only=only))
 
-    def _save(self, make: Callable[[Project, Instance], Planned], beside: str | None = None) -> Plan:
+        def make(project: Project, instance: Instance) -> "Planned":
+            from a2a_iac.commands.plan.make import make_plan
+
+            return make_plan(project, instance, only)
+
+        return self._save(make)
+
+    def _save(self, make: Callable[[Project, Instance], "Planned"], beside: str | None = None) -> Plan:
         names = [name for name in environment_names(self._root) if self._env in (None, name)]
         env = names[0] if len(names) == 1 else None
         # Whatever is wrong with the manifests is told below, together with the rest.
@@ -128,6 +133,9 @@ class Stack(ExitStack):
                 neighbours.make_room(self._out_dir, env, stack, for_plan=True)
         with files.replacing(self._out_dir, env):
             project, instance = self._load(beside)
+            from a2a_iac.commands.update_set import write_update_set
+
+            files.prepare()
             with of_stack(project.name), self._dialog.progress("Planning"):
                 planned = make(project, instance)
             update_set = write_update_set(instance, planned.survey, project.name, self._out_dir)
@@ -135,6 +143,9 @@ class Stack(ExitStack):
         return replace(planned.plan, file=str(path), update_set=str(update_set or ""))
 
     def _saved(self, plan: Plan | str | Path) -> Plan:
+        from a2a_iac.commands.apply.guards import check_origin
+        from a2a_iac.report import saved
+
         if not isinstance(plan, Plan):
             plan = saved.load(Path(plan))
         self._env = self._env or plan.environment
@@ -161,8 +172,12 @@ class Stack(ExitStack):
     ) -> Outcome:
         """Carry out a plan or a saved plan. With neither, plan first, and with `ask` have that confirmed."""
         if plan is None:
-            return self._plan_and_apply(
-                partial(make_plan, only=only, confirmed=not ask), allow_delete, lock_timeout, change, ask
+            project, instance = self._load()
+            from a2a_iac.commands.plan.make import make_plan
+
+            make = partial(make_plan, project, instance, only, confirmed=not ask)
+            return self._flow(instance, allow_delete, lock_timeout, change, ask).plan_and_apply(
+                project.name, make
             )
         if only:
             raise Refusal(error("usage", "a saved plan is applied whole.", "Give --only to `plan` instead."))
@@ -170,7 +185,23 @@ class Stack(ExitStack):
         plan = self._saved(plan)
         # Which secrets the planning run lacked says nothing about this one.
         plan = replace(plan, findings=[each for each in plan.findings if each.code != "secret-unchecked"])
-        return self._apply(self._instance(), plan, allow_delete, lock_timeout, change, False, from_file)
+        return self._flow(self._instance(), allow_delete, lock_timeout, change).apply(
+            plan, from_file=from_file
+        )
+
+    def _flow(
+        self,
+        instance: Instance,
+        allow_delete: bool,
+        lock_timeout: float,
+        change: str | None,
+        ask: bool = False,
+    ) -> "Flow":
+        from a2a_iac.commands.apply.flow import Flow
+
+        return Flow(
+            instance, self._out_dir, allow_delete, lock_timeout, partial(self._gate, instance, change), ask
+        )
 
     def destroy(
         self,
@@ -182,77 +213,11 @@ class Stack(ExitStack):
         change: str | None = None,
     ) -> Outcome:
         """Delete what the stack owns, but for settings. `yes` covers only what the manifests declare."""
-        make = partial(plan_destroy, only=only)
-        return self._plan_and_apply(make, allow_delete, lock_timeout, change, False, yes)
+        from a2a_iac.commands.plan.make import plan_destroy
 
-    def _plan_and_apply(
-        self,
-        make: Callable[[Project, Instance], Planned],
-        allow_delete: bool,
-        lock_timeout: float,
-        change: str | None,
-        ask: bool,
-        delete_declared: bool = False,
-    ) -> Outcome:
-        """If another apply got there first, what is left is planned, and confirmed, again."""
         project, instance = self._load()
-
-        def attempt() -> Outcome:
-            with of_stack(project.name), self._dialog.progress("Planning"):
-                planned = plan_in_turn(instance, project.name, partial(make, project, instance), lock_timeout)
-            plan = planned.plan
-            if not plan.changes:
-                return self._apply_nothing(instance, planned)
-            del planned  # Apply reads the records again, and need not hold them twice.
-            covered = delete_declared and not plan.undeclared
-            return self._apply(instance, plan, allow_delete or covered, lock_timeout, change, ask)
-
-        try:
-            for _ in range(_REPLANS - 1):
-                try:
-                    return attempt()
-                except Outdated:
-                    self._dialog.say("The instance changed meanwhile; planning again.")
-            return attempt()
-        finally:
-            # Planning may have signed in ahead of an apply that it then refused.
-            instance.client.end_elevation()
-
-    def _apply_nothing(self, instance: Instance, planned: Planned) -> Outcome:
-        review = Review(self._dialog, allow_delete=False, ask=False)
-        with review.refusing(planned.plan):
-            review.show(planned.plan)
-            check_ready(instance, planned.plan)
-            return apply_nothing(instance, planned.plan, planned.comparison, self._out_dir)
-
-    def _apply(
-        self,
-        instance: Instance,
-        plan: Plan,
-        allow_delete: bool,
-        lock_timeout: float,
-        change: str | None,
-        ask: bool,
-        from_file: bool = False,
-    ) -> Outcome:
-        """`from_file`: its words are not trusted, so it is shown once its changes are worked out again."""
-        review = Review(self._dialog, allow_delete, ask)
-        with review.refusing(plan):
-            if not from_file:
-                review.show(plan)
-            check_ready(instance, plan)
-            gate = self._gate(instance, change, plan) if plan.changes else None
-            if from_file and review.unconfirmed(plan):
-                # A person will be asked, and the lock should not wait for that.
-                comparison = still_as_planned(instance, plan, instance.survey(plan.stack))
-                plan, from_file = reworded_for_apply(instance, plan, comparison), False
-            if not from_file:
-                review.approve(plan)
-            # Beside its own write, a new record needs about half a write of closing, linking and bookkeeping.
-            estimate = sum(2 + len(each.edits) * 3 // 2 for each in plan.changes)
-            with self._dialog.progress("Applying", estimate) as advance:
-                approve = review.approve if from_file else None
-                return apply(instance, plan, self._out_dir, lock_timeout, advance, gate, approve)
+        flow = self._flow(instance, allow_delete, lock_timeout, change)
+        return flow.plan_and_apply(project.name, partial(plan_destroy, project, instance, only), yes)
 
     def promote(self, to: str, *, only: Sequence[str] = (), confirmed: bool = False) -> Plan:
         """Check that this environment is as declared and passes its tests, then save a plan for `to`.

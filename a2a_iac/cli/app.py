@@ -1,6 +1,7 @@
 """The program: its commands, and how it ends."""
 
 import gc
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated, NoReturn
@@ -94,9 +95,9 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 def main() -> NoReturn:
     # A run builds many small objects and frees few, so the default pace of collection is wasted work.
-    gc.set_threshold(100_000)
+    gc.set_threshold(1_000_000)
     # Without this, importing httpx also loads its own command line, and with it Rich and Pygments.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    code = with_streams(run)
-    gc.freeze()  # Spares the last collection, of all that is about to be freed anyway.
-    sys.exit(code)
+    # Every file is closed and the streams are flushed. An ordinary exit would free each object in turn, and
+    # wait for calls to agents that nobody needs any more.
+    os._exit(with_streams(run))

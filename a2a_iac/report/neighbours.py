@@ -27,9 +27,12 @@ def make_room(out_dir: Path, environment: str, stack: str | None, *, for_plan: b
 
 
 def _owner_of_plan(path: Path) -> str | None:
+    """A plan names its stack at its start, and can be hundreds of megabytes long."""
     try:
-        return str(json.loads(path.read_bytes())["stack"])
-    except (OSError, ValueError, KeyError, TypeError):
+        with path.open("rb") as file:
+            found = re.search(rb'"stack":\s*(".*?(?<!\\)")', file.read(4096))
+        return str(json.loads(found[1])) if found else None
+    except (OSError, ValueError):
         return None
 
 

@@ -50,6 +50,10 @@ class Client(ExitStack):
         http = open_client(TIMEOUT, sandbox_port=self.sandbox_port, cookies=cookies)
         return Wire(self.url, self._connections.enter_context(http), sign_in, self.lanes)
 
+    def start_sign_in(self) -> None:
+        """Get the token, if one is needed, in the background. The next request meets any failure."""
+        self.lanes.submit(partial(self.wire.sign_in.headers, self.wire))
+
     def open_sessions(self, username: str, password: str, writes: int) -> None:
         """Start to sign in, in the background, for about so many elevated writes. No role is raised yet."""
         while len(self._sessions) < (1 if writes < _WRITES_WORTH_TWO_SESSIONS else 2):

@@ -26,6 +26,10 @@ class Lanes:
     def close(self) -> None:
         self._pool.shutdown()
 
+    def submit(self, task: Callable[[], Result]) -> Future[Result]:
+        """Run a task in the background that all other requests have to wait for anyway."""
+        return self._pool.submit(task)
+
     def errand(self, task: Callable[[], Result], after: Future[Any] | None = None) -> Future[Result]:
         """Run a task of a few requests in the background. Other work leaves it a lane until it ends.
 

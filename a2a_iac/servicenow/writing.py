@@ -87,7 +87,9 @@ class Writer:
         def drain(lane: list[_Turn]) -> None:
             try:
                 for wire, queue, share in lane:
-                    while numbers := pop(queue, self._size(share) if wire.batching else 1):
+                    # A lane that is through its share helps with what the others have left.
+                    while numbers := pop(queue, self._size(wire, share or ceil(len(queue) / LANES))):
+                        share = max(0, share - len(numbers))
                         self._deliver(wire, {n: writes[n] for n in numbers}, check, locked_take)
             except Refusal:
                 with lock:
@@ -125,14 +127,14 @@ class Writer:
         end = next(n for n in count(1) if sum(max(0, n - delay) for delay in delays) >= len(plain))
         lanes: list[list[_Turn]] = []
         for wire, queue, delay in zip(sessions, queues, delays, strict=False):
-            lanes.append(
-                [(wire, queue, len(queue)), (self._plain, plain, end - delay if end > delay else end)]
-            )
+            lanes.append([(wire, queue, len(queue)), (self._plain, plain, max(0, end - delay))])
         others = [[(self._plain, plain, end - delay)] for delay in delays[len(lanes) :] if end > delay]
         return lanes + others[: len(plain)]
 
-    def _size(self, share: int) -> int:
-        """A lane's share goes in equal batches, so that no lane is left with a last one to itself."""
+    def _size(self, wire: Wire, share: int) -> int:
+        """What is left of a lane's share goes in equal batches."""
+        if not (wire.batching and share):
+            return 1
         most = max(1, min(self._most, int(_BATCH_SECONDS / (self._seconds or _ASSUMED_SECONDS))))
         return ceil(share / ceil(share / most))
 

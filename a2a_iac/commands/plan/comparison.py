@@ -1,6 +1,6 @@
 """Hold a plan's basis against the instance. Planning and applying both go through here."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -41,8 +41,17 @@ class Comparison(NamedTuple):
         return standing, findings
 
 
-def compare(instance: Instance, located: Context, basis: Basis, places: Mapping[str, str] = {}) -> Comparison:
-    """`located` has been through a first pass, so that the rows can take account of what is deployed."""
+def compare(
+    instance: Instance,
+    located: Context,
+    basis: Basis,
+    places: Mapping[str, str] = {},
+    on_changes: Callable[[Context, Mapping[str, Change]], None] = lambda context, found: None,
+) -> Comparison:
+    """`located` has been through a first pass, so that the rows can take account of what is deployed.
+
+    `on_changes` is told of the changes before they are checked, so that its reads can share their rounds.
+    """
     stack, context = located.stack, located._replace(entries=basis.entries)
     wanted = resources(context, basis.entries, places)
     if basis.managed is not None:
@@ -56,10 +65,12 @@ def compare(instance: Instance, located: Context, basis: Basis, places: Mapping[
     survey = replace(located.survey, rows={}, bound={}, states={}, held_secrets={})
     context = context._replace(survey=survey)
     assess(survey, scope(survey, goal))
+    found = changes(survey, stack)
+    on_changes(context, found)
     findings = [*refusals(survey, goal), *schema_findings(survey, instance.dictionary, instance.secrets)]
     findings += [*instance_findings(context), *left.findings, *disagreements(survey, goal)]
     instance.questions = survey.live.questions()
-    return Comparison(context, goal, changes(survey, stack), findings, left.waits)
+    return Comparison(context, goal, found, findings, left.waits)
 
 
 def _limited(resource: Resource, managed: Mapping[str, Sequence[str]]) -> Resource:

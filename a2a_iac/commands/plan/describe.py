@@ -4,6 +4,7 @@ The records are read back as an entry, as they are and as the edits will leave t
 the manifest's words, and every edit that those words do not account for is said by its table and column.
 """
 
+from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -38,30 +39,38 @@ def described(context: Context, changes: Mapping[str, Change], waiting: Collecti
     """`waiting`: the addresses that will wait for a person."""
     if not changes:
         return []
-    survey = context.survey
-    states = [survey.states[prefix] for prefix in changes]
+    live = context.survey.live
+
+    def attempt() -> list[Change]:
+        found, misses = [], live.misses
+        for state, old, new in _sides(context.survey, changes):
+            # Once a record is lacking, this attempt only finds out what else to fetch.
+            if live.misses == misses:
+                found.append(_described(context, state, changes[state.resource.prefix], old, new, waiting))
+        return found
+
+    return live.settle(attempt)
+
+
+def ask_for_words(survey: Survey, prefixes: Collection[str]) -> None:
+    """Have the next round of reads bring the records that `described` will need for these resources."""
+    survey.live.ask(lambda: deque(_sides(survey, prefixes), maxlen=0))
+
+
+def _sides(survey: Survey, prefixes: Collection[str]) -> Iterator[tuple[State, _Side | None, _Side | None]]:
+    """One resource at a time, so that the readings of a thousand cards are never held together."""
+    states = [survey.states[prefix] for prefix in prefixes]
     addresses = {place[1]: s.resource.address for s in survey.states.values() if (place := _root(survey, s))}
     managed = {record["sys_id"] for record in survey.bound.values()}
     managed |= {edit.id for state in states for edit in state.all_edits()}
     others = {entry.host for entry in survey.ledger.values()}
     others |= {place[1] for s in states if s.resource.host and (place := _root(survey, s))}
-
-    def attempt() -> list[Change]:
-        """One resource at a time, so that the readings of a thousand cards are never held together."""
-        now, then = (
-            view(live, addresses, others)._replace(managed=managed)
-            for live in (survey.live, future_of(survey, states))
-        )
-        found, misses = [], survey.live.misses
-        for state, change in zip(states, changes.values(), strict=True):
-            root = _root(survey, state)
-            old, new = _side(now, state, _former_root(survey, state)), _side(then, state, root)
-            # Once a record is lacking, this attempt only finds out what else to fetch.
-            if survey.live.misses == misses:
-                found.append(_described(context, state, change, old, new, waiting))
-        return found
-
-    return survey.live.settle(attempt)
+    now, then = (
+        view(live, addresses, others)._replace(managed=managed)
+        for live in (survey.live, future_of(survey, states))
+    )
+    for state in states:
+        yield state, _side(now, state, _former_root(survey, state)), _side(then, state, _root(survey, state))
 
 
 def _root(survey: Survey, state: State) -> Place | None:

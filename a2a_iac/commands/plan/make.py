@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import NamedTuple
 
 from a2a_iac.commands.instance import Instance
 from a2a_iac.commands.plan.comparison import Comparison, compare
 from a2a_iac.commands.plan.describe import described, picture
 from a2a_iac.commands.plan.head_start import HeadStart, is_new
-from a2a_iac.commands.plan.writers import last_writers, with_writers
+from a2a_iac.commands.plan.writers import with_writers
 from a2a_iac.commands.resources import bare, locate, resources
 from a2a_iac.commands.selection import check_known, select, with_users
 from a2a_iac.engine.plan.diff import assess
@@ -148,19 +147,15 @@ def _planned(
     found: list[Finding],
     head_start: HeadStart,
 ) -> Planned:
-    comparison = compare(instance, context, basis, project.places)
+    comparison = compare(instance, context, basis, project.places, head_start.note)
     context, survey = comparison.context, comparison.context.survey
     checked = judge([*comparison.findings, *missing_secrets(survey, instance.secrets)])
     waiting, held = comparison.waiting(judge, can_elevate=instance.can_elevate)
     findings = list(dict.fromkeys([*project.findings, *found, *checked, *held]))
     if errors(findings):
         raise Refusal(*findings)
-    if any(change.edits for change in comparison.changes.values()):
-        head_start.expect_writes()
-    ask_writers = partial(last_writers, instance, survey, project.name, comparison.changes.values())
-    with instance.client.lanes.meanwhile(ask_writers) as writers:
-        changes = described(context, comparison.changes, {wait.address for wait in waiting})
-    changes = with_writers(changes, writers.result())
+    changes = described(context, comparison.changes, {wait.address for wait in waiting})
+    changes = with_writers(changes, head_start.writers())
     findings += head_start.findings()
     basis = replace(basis, ignored=tuple(judge.ignored))
     plan = Plan(

@@ -196,14 +196,22 @@ class Snapshot:
 
     def settle(self, compute: Callable[[], T]) -> T:
         while True:
-            self.fetch()
-            self._settling = True
-            try:
-                result = compute()
-            finally:
-                self._settling = False
-            if not self._wanted:
+            # What is only asked for ahead waits until some code needs a round anyway.
+            if self._stale:
+                self.fetch()
+            misses = self.misses
+            result = self.ask(compute)
+            if self.misses == misses:
                 return result
+            self.fetch()
+
+    def ask(self, compute: Callable[[], T]) -> T:
+        """Run code once, and note what it lacks for the next fetch. Its result counts only if nothing did."""
+        self._settling = True
+        try:
+            return compute()
+        finally:
+            self._settling = False
 
     def settle_whole(self, compute: Callable[[], T], needed: Container[str] | None = None) -> T:
         """As `settle`, for a result that would mislead if a row were hidden.
