@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
-from http.cookiejar import CookieJar, DefaultCookiePolicy
+from http.cookiejar import CookieJar
 from ipaddress import ip_address, ip_network
 from threading import Lock
 from urllib.request import getproxies
@@ -122,6 +122,11 @@ class _Routes(httpx.BaseTransport):
             transport.close()
 
 
+class _NoCookies(CookieJar):
+    def extract_cookies(self, response: object, request: object) -> None:
+        """Keeps none."""
+
+
 def open_client(
     timeout: float | httpx.Timeout,
     *,
@@ -146,7 +151,7 @@ def open_client(
     return httpx.Client(
         timeout=timeout,
         transport=_Routes(sandbox_port, reuse),
-        cookies=None if cookies else CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        cookies=None if cookies else _NoCookies(),
         headers={"User-Agent": "a2a-iac", "Connection": "keep-alive" if reuse else "close"},
         event_hooks={"request": [before]},
     )

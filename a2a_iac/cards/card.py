@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Collection
 from pathlib import Path
+from sys import intern
 from typing import Any, NamedTuple
 
 from a2a_iac.cards.fields import object_at, objects_at, strings, text_at, value_at
@@ -15,6 +16,8 @@ from a2a_iac.urls import is_url
 
 MAX_BYTES = 1024 * 1024
 MAX_DEPTH = 64
+HEAD_KEYS = ("name", "description", "version", "url")
+"""The keys that the instance keeps in columns of their own."""
 VERSIONS = ("0.3",)
 """What an instance can call, unless its environment says otherwise."""
 
@@ -60,8 +63,10 @@ class Interface(NamedTuple):
 
 
 class Card(NamedTuple):
-    text: str
-    """Its JSON, which takes far less room than the parsed form."""
+    head: dict[str, Any]
+    """Its HEAD_KEYS, as written."""
+    details: str
+    """The rest, as JSON: a fraction of the size of the parsed form, and the very text that is stored."""
     name: str
     description: str
     version: str
@@ -79,7 +84,7 @@ class Card(NamedTuple):
 
     @property
     def raw(self) -> dict[str, Any]:
-        return dict(json.loads(self.text))
+        return {**self.head, **json.loads(self.details)}
 
     @property
     def alternatives(self) -> tuple[tuple[Scheme, ...], ...]:
@@ -125,7 +130,8 @@ def read_card(raw: dict[str, Any]) -> Card:
     skills = objects_at(raw, "skills")
     schemes = read_schemes(raw)
     return Card(
-        text=compact(raw),
+        head={key: value for key, value in raw.items() if key in HEAD_KEYS},
+        details=intern(compact({key: value for key, value in raw.items() if key not in HEAD_KEYS})),
         name=CONTROL.sub(" ", text_at(raw, "name")).strip(),
         description=text_at(raw, "description"),
         version=text_at(raw, "version"),

@@ -121,8 +121,7 @@ def read_requirements(raw: dict[str, Any], schemes: dict[str, Scheme]) -> tuple[
         needs = entry["schemes"] if isinstance(entry.get("schemes"), dict) else entry
         alternatives.append(
             tuple(
-                schemes.get(name)
-                or _scheme(name, {"type": name})._replace(
+                (schemes.get(name) or _scheme(name, {"type": name}))._replace(
                     scopes=strings(value_at(scopes, "list") or scopes),
                 )
                 for name, scopes in needs.items()

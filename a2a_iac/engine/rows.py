@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from types import MappingProxyType
+from typing import Any, NamedTuple
 
 from a2a_iac.engine.limits import Limit
 from a2a_iac.secrets import SecretRef
@@ -117,6 +118,12 @@ class Later(NamedTuple):
 
 
 AT_ONCE = Later()
+_EMPTY: Mapping[str, Any] = MappingProxyType({})
+
+
+def _none() -> Mapping[str, Any]:
+    """One empty map serves all rows, of which a large stack has tens of thousands."""
+    return _EMPTY
 
 
 @dataclass(slots=True)
@@ -126,9 +133,9 @@ class Row:
     source: Source
     values: dict[str, Value] = field(default_factory=dict)
     """Managed: a difference is repaired."""
-    initial: dict[str, Value] = field(default_factory=dict)
+    initial: Mapping[str, Value] = field(default_factory=_none)
     """Set at creation, then left alone."""
-    labels: Mapping[str, str] = field(default_factory=dict)
+    labels: Mapping[str, str] = field(default_factory=_none)
     """By column, the manifest key under which a plan shows its change."""
     secret: SecretColumn | None = None
     optional: bool = False
@@ -138,11 +145,11 @@ class Row:
     later: Later = AT_ONCE
     switch: str = ""
     """The column with which a person revokes the resource, by making it false. That is then held."""
-    limits: Mapping[str, Limit] = field(default_factory=dict)
+    limits: Mapping[str, Limit] = field(default_factory=_none)
     """For the columns whose text may be shortened to fit."""
-    defaults: Mapping[str, str] = field(default_factory=dict)
+    defaults: Mapping[str, str] = field(default_factory=_none)
     """By column that an optional key sets, what it goes back to when that key is taken out."""
-    unused_secrets: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    unused_secrets: Mapping[str, tuple[str, ...]] = field(default_factory=_none)
     """By secret column that the entry leaves out, the columns whose change empties it in the same write."""
 
     @property

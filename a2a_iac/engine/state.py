@@ -96,6 +96,8 @@ class Survey:
     """The ledger does not know all the records of the stack, as after a clone."""
     may_switch_on: set[str] | None = None
     """During an apply, the rows that it may switch on. Its own writes would blur what the ledger says."""
+    switched_on: set[str] = field(default_factory=set)
+    """The rows that the running apply has switched on."""
     held_secrets: dict[str, Hold] = field(default_factory=dict)
     """By row id."""
     rows: dict[str, Row] = field(default_factory=dict)

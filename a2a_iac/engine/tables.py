@@ -115,6 +115,8 @@ class Table:
     """It is written in the elevated session where there is one, and otherwise tried without."""
     optional: bool = False
     """It may be absent or unreadable."""
+    bulky: bool = False
+    """A row can hold a hundred kilobytes, so fewer are read at a time."""
     loss: str = ""
     """What else is lost when a row is deleted."""
     cost: str = ""

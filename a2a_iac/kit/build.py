@@ -124,7 +124,7 @@ class Build(Generic[E]):
         """A row with these values, and those of the fields whose `Column` names this part."""
         if declared := self._columns.get(part):
             values, labels = {**declared.values, **values}, {**declared.labels, **labels}
-        return Row(table, self.id(part), source, dict(values), dict(initial), labels, **more)
+        return Row(table, self.id(part), source, dict(values), initial, labels, **more)
 
     @cached_property
     def _columns(self) -> dict[str, _Declared]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 
 from a2a_iac.engine.plan.changes import Change
 from a2a_iac.findings import Finding, Refusal
@@ -33,7 +34,8 @@ def render_refusal(environment: str, refusal: Refusal) -> str:
 
 def _fitted(environment: str, stack: str, plan: Plan | None, findings: Sequence[Finding]) -> str:
     """Lists, and then single lines, are shortened until the comment fits. Each cut says so."""
-    lines = [line for change in plan.changes for line in _diff(change)] if plan else []
+    changes = plan.changes if plan else []
+    lines = list(islice((line for change in changes for line in _diff(change)), _MOST_THAT_COULD_FIT))
     changed = [agent for agent in plan.agents if agent.action] if plan else []
     notes = [
         f"{finding.level} {finding.code}: {finding}"
@@ -49,6 +51,7 @@ def _fitted(environment: str, stack: str, plan: Plan | None, findings: Sequence[
             plan=plan,
             findings=notes,
             lines=lines,
+            line_count=sum(1 + len(change.details) for change in changes),
             most=most,
             cut=partial(_cut, widest=widest),
             graph=_graph(drawn),

@@ -1,8 +1,10 @@
 """A plan as the JSON file that apply reads back. It names secrets and holds none."""
 
 import json
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from pydantic import TypeAdapter
 
 from a2a_iac.addresses import kind_of
 from a2a_iac.cards.card import read_card
+from a2a_iac.cards.shortening import compact
 from a2a_iac.engine.plan.changes import Change
 from a2a_iac.engine.plan.waits import Wait
 from a2a_iac.findings import Finding, Refusal, error
@@ -20,6 +23,7 @@ from a2a_iac.kit.markers import needs_of
 from a2a_iac.kit.spec import Absent, as_data
 from a2a_iac.report.document import Basis, Plan
 from a2a_iac.report.migrations import from_format_1
+from a2a_iac.report.packed import packed
 
 FORMAT = 2
 Data = dict[str, Any]
@@ -61,6 +65,11 @@ def adapter() -> TypeAdapter[_File]:
     return TypeAdapter(_File)
 
 
+@cache
+def _change_adapter() -> TypeAdapter[Change]:
+    return TypeAdapter(Change)
+
+
 def write(path: Path, plan: Plan) -> None:
     basis, facts = plan.basis, plan.basis.facts
     file = _File(
@@ -69,13 +78,12 @@ def write(path: Path, plan: Plan) -> None:
         environment=plan.environment,
         instance=plan.instance,
         summary=plan.summary,
-        changes=plan.changes,
+        changes=[],
         findings=plan.findings,
         waits=plan.waits,
         agents=plan.agents,
         entries=as_data(dict(basis.entries)),
         absent=as_data(dict(basis.absent)),
-        cards={address: _Card(card.raw, card.endpoint) for address, card in facts.cards.items()},
         endpoints=facts.endpoints,
         answering=tuple(sorted(facts.answering)),
         client_auths=facts.client_auths,
@@ -85,10 +93,30 @@ def write(path: Path, plan: Plan) -> None:
         spared=basis.spared,
         ignored=basis.ignored,
     )
-    data = adapter().dump_python(file, mode="json", exclude_defaults=True)
-    # In pieces, since the whole text holds each new card three times.
-    with path.open("w", encoding="utf-8") as out:
-        json.dump(data, out, ensure_ascii=False, separators=(",", ":"))
+    rest = adapter().dump_json(file, exclude={"changes"}, exclude_defaults=True)
+    changes = (
+        _change_adapter().dump_json(replace(change, details=tuple(change.details)), exclude_defaults=True)
+        for change in plan.changes
+    )
+    cards = (
+        f"{compact(address)}:{compact({'content': card.raw, 'endpoint': card.endpoint})}".encode()
+        for address, card in facts.cards.items()
+    )
+    # One change and one card at a time, since the whole text holds each new card three times.
+    with path.open("wb") as out:
+        out.writelines(
+            chain(
+                [rest.removesuffix(b"}"), b',"changes":['],
+                _listed(changes),
+                [b'],"cards":{'],
+                _listed(cards),
+                [b"}}"],
+            )
+        )
+
+
+def _listed(items: Iterable[bytes]) -> Iterator[bytes]:
+    return (b"," + item if number else item for number, item in enumerate(items))
 
 
 def load(path: Path) -> Plan:
@@ -124,7 +152,7 @@ def _plan(file: _File) -> Plan:
         file.stack,
         file.environment,
         file.instance,
-        file.changes,
+        [replace(change, details=packed(change.details)) for change in file.changes],
         file.findings,
         file.waits,
         file.agents,

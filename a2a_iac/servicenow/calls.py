@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from sys import intern
 from typing import Any, Literal
 
 Record = dict[str, str]
@@ -21,6 +22,8 @@ class Call:
     batch: bool = False
     optional: bool = False
     """Sign-in policies are set for each API, so a 401 from one that we can do without settles nothing."""
+    bulky: bool = False
+    """Its answer may be megabytes long, so a batch has only one such."""
     expected: int = 0
     """The status of success, for an API that differs in that from the Table API."""
     file: tuple[str, bytes] | None = field(default=None, repr=False)
@@ -77,8 +80,14 @@ def _number(headers: Mapping[str, str], name: str) -> int | None:
 
 
 def flatten(record: Mapping[str, Any]) -> Record:
-    """Make every value text: a set reference can come as {link, value}."""
-    return {column: value if isinstance(value, str) else _text(value) for column, value in record.items()}
+    """Make every value text: a set reference can come as {link, value}.
+
+    Equal texts become one object: ids and times repeat across rows, and a stored card is also fetched.
+    """
+    return {
+        intern(column): intern(value if type(value) is str else _text(value))
+        for column, value in record.items()
+    }
 
 
 def _text(value: Any) -> str:

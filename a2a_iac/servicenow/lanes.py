@@ -1,5 +1,6 @@
 """The requests that may be under way at once, and the threads that send them."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -66,14 +67,25 @@ class Lanes:
         return max(1, LANES - sum(not errand.done() for errand in self._errands))
 
     def each(self, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """Run a task on all the items at once. A failure is raised only when all have ended."""
+        """Run a task on the items, one in each lane. A failure is raised once the others have ended."""
         if len(items) == 1:
             return [task(items[0])]
-        futures = [self._pool.submit(task, item) for item in items]
+        waiting, results = deque(enumerate(items)), dict[int, Result]()
+
+        def work() -> None:
+            while True:
+                try:
+                    number, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[number] = task(item)
+
+        workers = [self._pool.submit(work) for _ in items[:LANES]]
         try:
-            wait(futures)
+            wait(workers)
         finally:
             # After Ctrl-C, what has not started is dropped.
-            for future in futures:
-                future.cancel()
-        return [future.result() for future in futures]
+            waiting.clear()
+        for worker in workers:
+            worker.result()
+        return [results[number] for number in range(len(items))]

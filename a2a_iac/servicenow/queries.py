@@ -35,6 +35,8 @@ class Query(NamedTuple):
     """Read only so many of the latest rows."""
     optional: bool = False
     """If the instance keeps failing on it, that is a gap in its answer, and not the end of the run."""
+    bulky: bool = False
+    """Its rows may be large, so its pages are short until that is known not to be so."""
 
     def terms(self) -> Iterator[str]:
         if self.prefix:
@@ -58,10 +60,10 @@ class Query(NamedTuple):
         if chunk:
             yield f"{self.column}IN{','.join(chunk)}"
 
-    def page(self, term: str, offset: int, form: Form = Form.SORTED) -> Call:
+    def page(self, term: str, offset: int, size: int, form: Form) -> Call:
         order = "ORDERBYDESCsys_created_on" if self.newest else "ORDERBYsys_id"
         text = {Form.SORTED: f"{term}^{order}", Form.UNSORTED: term, Form.UNFILTERED: ""}[form]
-        limit = self.newest if self.newest and form == Form.SORTED else PAGE
+        limit = self.newest if self.newest and form == Form.SORTED else size
         url = (
             f"/api/now/table/{self.table}?sysparm_query={quote(text, safe='')}"
             f"&sysparm_limit={limit}&sysparm_offset={offset}"
@@ -70,7 +72,7 @@ class Query(NamedTuple):
         fields = ",".join(dict.fromkeys(("sys_id", self.column, *self.fields)))
         if self.fields:
             url += f"&sysparm_fields={quote(fields, safe=',')}"
-        return Call("GET", url, optional=self.optional)
+        return Call("GET", url, optional=self.optional, bulky=self.bulky and size < PAGE)
 
     def keeps(self, records: list[Record]) -> list[Record]:
         """The instance drops a filter that it does not understand, so apply it again. Case is ignored."""

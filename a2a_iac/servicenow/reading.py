@@ -17,6 +17,8 @@ from a2a_iac.servicenow.wire import Wire
 _FEWEST_IN_A_BATCH = 12
 _MOST_IN_A_BATCH = 60
 _MOST_UNFILTERED = 50_000
+_FIRST_BULKY_PAGE = 100
+_CHARACTERS_IN_A_PAGE = 2_000_000
 _NO_FILTER = "the instance refuses the filter for want of a query_range or query_match ACL"
 
 
@@ -25,6 +27,8 @@ class _Listing:
     query: Query
     term: str
     answer: Answer
+    size: int
+    """Of its next pages."""
     form: Form = Form.SORTED
     refusal: str = ""
     """What the instance said to the first form that it refused."""
@@ -41,7 +45,7 @@ class _Listing:
 def read(wire: Wire, queries: Sequence[Query], check: Callable[[], None]) -> list[Answer]:
     answers = [Answer() for _ in queries]
     listings = [
-        _Listing(query, term, answer)
+        _Listing(query, term, answer, min(PAGE, _FIRST_BULKY_PAGE) if query.bulky else PAGE)
         for query, answer in zip(queries, answers, strict=True)
         for term in query.terms()
     ]
@@ -49,7 +53,9 @@ def read(wire: Wire, queries: Sequence[Query], check: Callable[[], None]) -> lis
         listing.form = wire.forms.get(listing.kind) or Form.SORTED
     pages = [(listing, 0) for listing in listings]
     while pages:
-        calls = [listing.query.page(listing.term, offset, listing.form) for listing, offset in pages]
+        calls = [
+            listing.query.page(listing.term, offset, listing.size, listing.form) for listing, offset in pages
+        ]
         # Queries that have lost their filter can be one and the same.
         distinct = list(dict.fromkeys(calls))
         replies = dict(zip(distinct, get_all(wire, distinct, check), strict=True))
@@ -88,17 +94,21 @@ def _take(listing: _Listing, offset: int, reply: Reply) -> Sequence[int]:
     if listing.form == Form.UNFILTERED and (reply.total or offset) > _MOST_UNFILTERED:
         answer.gap = f"{_NO_FILTER}, and the table is too large to read whole"
         return ()
-    records = [flatten(record) for record in reply.result if isinstance(record, dict)]
+    records: list[Record] = reply.result
     listing.received += len(records)
     listing.records.update((record["sys_id"], record) for record in records if record.get("sys_id"))
     if listing.query.newest and listing.form == Form.SORTED:
         listing.totals.add(min(listing.query.newest, reply.total or len(records)))
         return ()
+    size = listing.size
+    if listing.query.bulky and offset == 0 and records:
+        characters = sum(len(value) for record in records for value in record.values())
+        listing.size = max(1, min(PAGE, _CHARACTERS_IN_A_PAGE * len(records) // (characters or 1)))
     if reply.total is None:
-        return (offset + PAGE,) if len(records) == PAGE else ()
+        return (offset + size,) if len(records) == size else ()
     listing.totals.add(reply.total)
     # The limit applies before row ACLs, so a short page is not the end: only the count is.
-    return range(PAGE, reply.total, PAGE) if offset == 0 else ()
+    return range(size, reply.total, listing.size) if offset == 0 else ()
 
 
 def _conclude(listing: _Listing) -> None:
@@ -140,8 +150,8 @@ def get_all(wire: Wire, calls: Sequence[Call], check: Callable[[], None]) -> lis
         batching = wire.batching
         # An answer too large for a batch only comes when it is asked for alone.
         alone = not batching or (failures > 1 and any(replies[n].state == "unknown" for n in waiting))
-        groups = [[n] for n in waiting] if alone else _batches(waiting, wire.lanes.free())
-        sent = wire.lanes.each(partial(send_together, wire), [[calls[n] for n in group] for group in groups])
+        groups = [[n] for n in waiting] if alone else _batches(waiting, calls, wire.lanes.free())
+        sent = wire.lanes.each(partial(_get, wire), [[calls[n] for n in group] for group in groups])
         for group, results in zip(groups, sent, strict=True):
             for n, reply in zip(group, results, strict=True):
                 replies[n] = reply
@@ -159,7 +169,16 @@ def get_all(wire: Wire, calls: Sequence[Call], check: Callable[[], None]) -> lis
     return replies
 
 
-def _batches(numbers: list[int], free_lanes: int) -> list[list[int]]:
+def _get(wire: Wire, calls: Sequence[Call]) -> list[Reply]:
+    """Each list is made compact as it arrives, and not once the whole round has."""
+    replies = send_together(wire, calls)
+    for records in (reply.result for reply in replies if isinstance(reply.result, list)):
+        records[:] = [flatten(record) for record in records if isinstance(record, dict)]
+    return replies
+
+
+def _batches(numbers: list[int], calls: Sequence[Call], free_lanes: int) -> list[list[int]]:
     wanted = min(free_lanes, LANES - 1, ceil(len(numbers) / _FEWEST_IN_A_BATCH))
-    count = max(wanted, ceil(len(numbers) / _MOST_IN_A_BATCH))
+    count = max(wanted, ceil(len(numbers) / _MOST_IN_A_BATCH), sum(calls[n].bulky for n in numbers))
+    numbers = sorted(numbers, key=lambda n: not calls[n].bulky)
     return [numbers[n::count] for n in range(count)]

@@ -23,6 +23,7 @@ SCRIPT_WRITER = "snc_required_script_writer_permission"
 """Without this role, even an admin's write to a script column is dropped."""
 _BATCH_SECONDS = 9
 _MOST_IN_A_BATCH = 200
+_CHARACTERS_IN_A_BATCH = 500_000
 # Until a write has been timed, assume the figure in ServiceNow's own Batch example.
 _ASSUMED_SECONDS = 2.6
 _WRITES_WORTH_A_REQUEST = 8
@@ -31,7 +32,7 @@ _Turn = tuple[Wire, deque[int], int]
 """A wire, the numbers of the writes that wait for it, and a lane's share of them."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Write:
     method: str
     table: str
@@ -98,8 +99,12 @@ class Writer:
                 raise
 
         def pop(queue: deque[int], size: int) -> list[int]:
+            numbers, characters = list[int](), 0
             with lock:
-                return [queue.popleft() for _ in range(min(size, len(queue)))]
+                while queue and len(numbers) < size and characters < _CHARACTERS_IN_A_BATCH:
+                    numbers.append(queue.popleft())
+                    characters += sum(map(len, writes[numbers[-1]].values.values()))
+            return numbers
 
         def locked_take(number: int, reply: Reply) -> None:
             with lock:

@@ -100,15 +100,32 @@ def test_an_undeclared_acl_keeps_the_agent_closed_and_is_not_touched(site, sb):
     assert is_active(sb)
 
 
-def test_an_acl_added_while_apply_runs_is_seen_before_opening(site, sb):
+def add_an_acl_after(sb, table, values):
     def meddle(write):
-        if write.table == "sys_security_acl" and write.values.get("active") == "true":
+        if write.table == table and values.items() <= write.values.items():
+            sb.after_write = None
             hand_made_acl(sb, "global.global.advisor", ["public"])
 
-    site.one()
     sb.after_write = meddle
+
+
+def test_an_acl_added_while_apply_builds_is_seen_before_opening(site, sb):
+    site.one()
+    add_an_acl_after(sb, "sys_security_acl_role", {})
+    site.apply(code=3)
+    assert [w for w in sb.writes if w.table == "sn_aia_agent_config" and w.values["active"] == "true"] == []
+
+
+@pytest.mark.parametrize("table", ["sys_security_acl", "sn_aia_agent_config"])
+def test_an_acl_added_in_the_last_moment_leaves_the_agent_off_until_it_is_gone(site, sb, table):
+    site.one()
+    add_an_acl_after(sb, table, {"active": "true"})
     site.apply(code=3)
     assert not is_active(sb)
+    theirs = sb.rows("sys_security_acl", name="global.global.advisor")[-1]
+    sb.delete("sys_security_acl", theirs["sys_id"])
+    site.apply()
+    assert is_active(sb)
 
 
 def test_an_acl_left_on_the_name_is_a_clash(site, sb):

@@ -60,9 +60,12 @@ class Journal(ExitStack):
 
     def note(self, event: str, **fields: Any) -> None:
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        line = masked(json.dumps({"event": event, "time": time, **fields}))
+        line = {"event": event, "time": time, **fields}
+        # The first line has all the plan's text, so it is not made in one piece.
+        pieces = json.JSONEncoder(default=list).iterencode(line) if event == "start" else [json.dumps(line)]
         with self._writing:
-            self._file.write(line + "\n")
+            self._file.writelines(map(masked, pieces))
+            self._file.write("\n")
 
     def end(self, outcome: Outcome) -> None:
         names = ("done", "failed", "skipped", "unfinished", "switched_off")

@@ -118,10 +118,13 @@ def _write(
     out_dir: Path,
 ) -> Outcome:
     survey, elevate = comparison.context.survey, instance.elevate if instance.can_elevate else None
+    address = {prefix: change.address for prefix, change in comparison.changes.items()}
+    # The run works its edits out anew in each round, so these would only take room.
+    comparison.changes.clear()
     run = Run(
         survey,
         comparison.goal,
-        list(comparison.changes),
+        list(address),
         instance.dictionary,
         instance.secrets,
         elevate,
@@ -139,7 +142,6 @@ def _write(
         keep_stack_note(instance, survey, comparison.goal, noted, writing=False)
     except Refusal as refusal:
         stopped = refusal
-    address = {prefix: change.address for prefix, change in comparison.changes.items()}
     judge = instance.target.judge(plan.basis.entries)
     ended = {*run.finished, *run.failed, *run.skipped}
     outcome = Outcome(

@@ -50,6 +50,8 @@ def compare(
 ) -> Comparison:
     """`located` has been through a first pass, so that the rows can take account of what is deployed.
 
+    That pass is spent here: its survey is emptied, and becomes that of the comparison.
+
     `on_changes` is told of the changes before they are checked, so that its reads can share their rounds.
     """
     stack, context = located.stack, located._replace(entries=basis.entries)
@@ -62,8 +64,8 @@ def compare(
     left = leftovers(context, basis)
     wanted = [resource for resource in wanted if resource.prefix not in left.spared]
     goal = Goal(stack, (*wanted, *left.resources), (*basis.spared, *left.spared), basis.only)
-    survey = replace(located.survey, rows={}, bound={}, states={}, held_secrets={})
-    context = context._replace(survey=survey)
+    survey = located.survey
+    survey.rows, survey.bound, survey.states, survey.held_secrets = {}, {}, {}, {}
     assess(survey, scope(survey, goal))
     found = changes(survey, stack)
     on_changes(context, found)

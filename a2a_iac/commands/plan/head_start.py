@@ -28,22 +28,22 @@ def is_new(survey: Survey, resource: Resource) -> bool:
 
 
 class HeadStart:
-    def __init__(
-        self, instance: Instance, survey: Survey, new: Collection[Resource] = (), *, applying: bool = False
-    ) -> None:
+    def __init__(self, instance: Instance, *, applying: bool = False) -> None:
         """`applying`: the plan will be applied with no question."""
         self._instance, self._client, self._applying = instance, instance.client, applying
         self._captured: Future[list[Finding]] | None = None
         self._writers: Future[dict[str, Record]] | None = None
+
+    def note_new(self, survey: Survey, new: Collection[Resource]) -> None:
         if new:
             self._expect_writes()
         elevated = sum(survey.live.tables[row.table].elevated for each in new for row in each.rows)
-        if elevated and applying and instance.can_elevate:
+        if elevated and self._applying and self._instance.can_elevate:
             # Only the sign-in. Apply raises the role, and reports a password that is missing.
             with suppress(Refusal):
-                self._client.open_sessions(*instance.elevation_account(), elevated)
+                self._client.open_sessions(*self._instance.elevation_account(), elevated)
 
-    def note(self, context: Context, changes: Mapping[str, Change]) -> None:
+    def note_changes(self, context: Context, changes: Mapping[str, Change]) -> None:
         if any(change.edits for change in changes.values()):
             self._expect_writes()
         if updates := {prefix: change for prefix, change in changes.items() if change.action == "update"}:

@@ -1,6 +1,6 @@
 """Make the plan of an apply, or of a destroy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from a2a_iac.engine.state import Survey
 from a2a_iac.findings import Finding, Refusal, error, errors
 from a2a_iac.kinds import KINDS
 from a2a_iac.kit.build import Context, Facts
+from a2a_iac.kit.kind import Discovery
 from a2a_iac.kit.spec import Absent, Entry
 from a2a_iac.manifest.project import Project
 from a2a_iac.policy.judge import Judge
@@ -80,15 +81,8 @@ def _make_plan(project: Project, instance: Instance, only: Sequence[str], confir
     with instance.caller(judge, chosen.values() if confirmed else ()) as caller:
         discoveries = [kind.discover(examined, facts, caller) for kind in KINDS.values() if kind.discover]
         context = _context(project, instance, examined, only, facts)
-        wanted = resources(context, examined, project.places)
-        new = {
-            each.address: each for each in wanted if each.address in chosen and is_new(context.survey, each)
-        }
-        head_start = HeadStart(instance, context.survey, new.values(), applying=confirmed)
-        for discovery in discoveries:
-            discovery.begin(context, new)
-        # Cards are judged against what is deployed, so a first pass without them finds that.
-        assess(context.survey, wanted)
+        head_start = HeadStart(instance, applying=confirmed)
+        _first_pass(context, chosen, discoveries, head_start, project.places)
         found = [finding for discovery in discoveries for finding in discovery.decide(context, list(chosen))]
     found += learned_findings(instance.target.policies, chosen, facts)
     if errors(found := judge(found)):
@@ -101,6 +95,22 @@ def _make_plan(project: Project, instance: Instance, only: Sequence[str], confir
     absent = {address: entry for address, entry in project.absent.items() if not only or address in only}
     basis = _basis(project, chosen, absent, only, facts)
     return _planned(project, instance, context, basis, judge, found, head_start)
+
+
+def _first_pass(
+    context: Context,
+    chosen: Container[str],
+    discoveries: Sequence[Discovery],
+    head_start: HeadStart,
+    places: Mapping[str, str],
+) -> None:
+    """Cards are judged against what is deployed, so a pass without them finds that."""
+    wanted = resources(context, context.entries, places)
+    new = {each.address: each for each in wanted if each.address in chosen and is_new(context.survey, each)}
+    head_start.note_new(context.survey, new.values())
+    for discovery in discoveries:
+        discovery.begin(context, new)
+    assess(context.survey, wanted)
 
 
 def plan_destroy(project: Project, instance: Instance, only: Sequence[str] = ()) -> Planned:
@@ -119,7 +129,7 @@ def plan_destroy(project: Project, instance: Instance, only: Sequence[str] = ())
         for address, entry in {**project.entries, **project.absent}.items()
         if not only or address in only
     }
-    basis, head_start = _basis(project, {}, absent, only, context.facts), HeadStart(instance, context.survey)
+    basis, head_start = _basis(project, {}, absent, only, context.facts), HeadStart(instance)
     return _planned(project, instance, context, basis, project.judge(), [], head_start)
 
 
@@ -147,7 +157,7 @@ def _planned(
     found: list[Finding],
     head_start: HeadStart,
 ) -> Planned:
-    comparison = compare(instance, context, basis, project.places, head_start.note)
+    comparison = compare(instance, context, basis, project.places, head_start.note_changes)
     context, survey = comparison.context, comparison.context.survey
     checked = judge([*comparison.findings, *missing_secrets(survey, instance.secrets)])
     waiting, held = comparison.waiting(judge, can_elevate=instance.can_elevate)

@@ -17,7 +17,7 @@ class Phase(IntEnum):
     PRUNE = 5
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Step:
     phase: Phase
     action: Verb

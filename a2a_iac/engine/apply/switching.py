@@ -33,6 +33,7 @@ class Switching:
         if row is None or allowed is None or row.switch not in step.values:
             return
         if step.values[row.switch] == "true":
+            self.survey.switched_on.add(row.id)
             if reply.state == "done":
                 allowed.discard(row.id)
         elif row.values[row.switch] == "true":

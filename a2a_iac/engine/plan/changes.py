@@ -1,6 +1,6 @@
 """What a plan does to each resource."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,7 +24,7 @@ class Change:
     notes: tuple[str, ...] = ()
     """What changes in the ledger, and what else a deletion takes with it."""
     headline: str = ""
-    details: tuple[str, ...] = ()
+    details: Sequence[str] = ()
     """Every edit and note, in words."""
     wider_access: str = ""
     changed_by: str = ""

@@ -116,7 +116,7 @@ def differences(survey: Survey, row: Row, values: Mapping[str, Value], record: R
 def _compare(survey: Survey, state: State, row: Row) -> Edit | None:
     record, table = survey.bound.get(row.id), survey.live.tables[row.table]
     if record is None:
-        return None if row.optional else differences(survey, row, row.initial | row.values, None)
+        return None if row.optional else differences(survey, row, {**row.initial, **row.values}, None)
     for column in (*row.values, *row.later.awaited, *table.computed):
         if column not in record and column not in table.weak:
             hint = "Check the column's name, and give this account read access to it."

@@ -23,6 +23,9 @@ def must_close(survey: Survey, state: State, row: Row, gate: Gate, *, building: 
         return _changes(list(_connection_edits(survey, state, row).values())) > 1
     if not isinstance(gate, Switch):
         return False
+    # A person added an ACL between the last read and the switch, which would otherwise have waited.
+    if state.undeclared and row.id in survey.switched_on:
+        return True
     for row_id, edit in _edits(state, row.guards).items():
         guard, guards_gate = survey.rows[row_id], survey.live.tables[edit.table].gate
         if edit.action == "create" or (guards_gate and not guards_gate.is_open(survey.bound[row_id])):

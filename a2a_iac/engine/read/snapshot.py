@@ -38,7 +38,7 @@ class Snapshot:
         self._by_resource: dict[str, set[tuple[str, str]]] = defaultdict(set)
         self._asked: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._wanted: dict[tuple[str, str], set[str]] = defaultdict(set)
-        self._fields: dict[str, set[str]] = defaultdict(set)
+        self._fields: dict[str, tuple[str, ...]] = defaultdict(tuple)
         self._stale: set[str] = set()
         self._newborn: set[str] = set()
         self._additions: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -60,16 +60,19 @@ class Snapshot:
                 *(_STAMP if table.secrets else ()),
             }
             needed -= set(table.secrets)
-            if not needed <= self._fields[name]:
+            if not needed.issubset(self._fields[name]):
                 if self._records[name] or not self._fields[name]:
                     self._stale.add(name)
-                self._fields[name] |= needed
+                self._fields[name] = tuple(sorted(needed.union(self._fields[name])))
 
     def fields(self, table: str) -> tuple[str, ...]:
-        return tuple(sorted(self._fields[table]))
+        return self._fields[table]
 
     def own_rows(self, table: str) -> Query:
-        return Query(table, "sys_id", (self.prefix,), self.fields(table), prefix=True)
+        return self._query(table, "sys_id", (self.prefix,), prefix=True)
+
+    def _query(self, table: str, column: str, values: tuple[str, ...], *, prefix: bool = False) -> Query:
+        return Query(table, column, values, self.fields(table), prefix, bulky=self.tables[table].bulky)
 
     def get(self, table: str, sys_id: str | None) -> Record | None:
         record = self._records[table].get(sys_id or "")
@@ -111,7 +114,7 @@ class Snapshot:
 
     def listing(self, table: str, column: str, start: str) -> list[Record]:
         """The records whose column starts with this text. It costs a round of its own."""
-        query = Query(table, column, (start,), self.fields(table), prefix=True)
+        query = self._query(table, column, (start,), prefix=True)
         if query not in self._listed:
             [answer] = self.client.read([query], self.check)
             self._take(table, answer)
@@ -139,7 +142,7 @@ class Snapshot:
 
     def absent_columns(self, table: str) -> list[str]:
         """The table's columns that some record came without."""
-        columns = self._fields[table] & self.tables[table].columns.keys()
+        columns = self.tables[table].columns.keys() & self._fields[table]
         return sorted(
             {column for record in self._records[table].values() for column in columns - record.keys()}
         )
@@ -247,8 +250,7 @@ class Snapshot:
                 wanted[table, column] |= values
         queries = [self.own_rows(table) for table in swept]
         queries += [
-            Query(table, column, tuple(sorted(values)), self.fields(table))
-            for (table, column), values in wanted.items()
+            self._query(table, column, tuple(sorted(values))) for (table, column), values in wanted.items()
         ]
         answers = self.client.read([*queries, *beside], self.check)
         for table in stale:

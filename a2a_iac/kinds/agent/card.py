@@ -3,8 +3,8 @@
 import json
 from contextlib import suppress
 
-from a2a_iac.cards.card import Card, read_card
-from a2a_iac.cards.shortening import compact, is_shortened, shortened_card, shortened_list
+from a2a_iac.cards.card import HEAD_KEYS, Card, read_card
+from a2a_iac.cards.shortening import is_shortened, shortened_card, shortened_list
 from a2a_iac.engine.limits import Limit, limits_of
 from a2a_iac.engine.rows import Own, Ref, Row
 from a2a_iac.kinds.agent import tables as t
@@ -13,17 +13,17 @@ from a2a_iac.kinds.provider.spec import Provider
 from a2a_iac.kit.build import Build
 from a2a_iac.servicenow.calls import Record
 
-_LABELS = dict.fromkeys((*t.CARD_COLUMNS, "details"), "card") | {"discovery_provider": "provider"}
+_OF_CARD = Own(("card", "name"))
+_LABELS = dict.fromkeys((*HEAD_KEYS, "details"), "card") | {"discovery_provider": "provider"}
 
 
 def columns(card: Card) -> Record:
-    details = {key: value for key, value in card.raw.items() if key not in t.CARD_COLUMNS}
     return {
         "name": card.name,
         "description": card.description,
         "version": card.version,
         "url": card.endpoint,
-        "details": compact(details),
+        "details": card.details,
     }
 
 
@@ -80,7 +80,7 @@ def read(record: Record) -> Card:
     raw = {}
     with suppress(ValueError, TypeError):
         raw = dict(json.loads(record.get("details", "")))
-    return read_card(raw | {column: record.get(column, "") for column in t.CARD_COLUMNS})
+    return read_card(raw | {column: record.get(column, "") for column in HEAD_KEYS})
 
 
 def rows(build: Build[Agent], card: Card | None) -> list[Row]:
@@ -95,19 +95,14 @@ def rows(build: Build[Agent], card: Card | None) -> list[Row]:
         labels=_LABELS,
         limits=limits(build, t.CARD),
     )
-    if card and is_shortened(card.text):
+    if card and is_shortened(card.details):
         return [stored, *_stored_skills(build)]
     skills, skill_limits = skill_columns(build, card) if card else {}, limits(build, t.CARD_SKILL)
     if not skills or _adopted_without_skills(build):
         return [stored]
+    parent = {"card": Ref(stored.id)}
     return [stored] + [
-        build.row(
-            f"skill:{skill}",
-            t.CARD_SKILL,
-            Own(("card", "name")),
-            {"card": Ref(stored.id), **values},
-            limits=skill_limits,
-        )
+        build.row(f"skill:{skill}", t.CARD_SKILL, _OF_CARD, {**parent, **values}, limits=skill_limits)
         for skill, values in skills.items()
     ]
 
@@ -120,7 +115,7 @@ def _stored_skills(build: Build[Agent]) -> list[Row]:
         Row(
             t.CARD_SKILL,
             record["sys_id"],
-            Own(("card", "name")),
+            _OF_CARD,
             {"card": Ref(build.id("card")), "name": record["name"]},
         )
         for record in build.snapshot.find(t.CARD_SKILL, "card", build.live("card").get("sys_id"))

@@ -2,6 +2,7 @@ import json
 import re
 from collections.abc import Iterator
 
+from a2a_iac.cards.card import HEAD_KEYS
 from a2a_iac.cards.compare import canonical
 from a2a_iac.engine.tables import PLAIN, STAMP, WEAK, Field, Parent, Switch, Table, plain, to
 from a2a_iac.kinds.acl import tables as acl
@@ -21,8 +22,6 @@ CARD_SKILL = "sn_aia_external_agent_skill"
 
 LINK = "external_agent_configuration"
 """The column that makes an agent callable."""
-CARD_COLUMNS = ("name", "description", "version", "url")
-"""The keys of a card that have a column. The rest goes into `details`."""
 
 EXECUTOR = lookup(
     STRATEGY,
@@ -43,7 +42,7 @@ def _details(text: str) -> object:
         details = dict(json.loads(text))
     except (ValueError, TypeError):
         return text
-    return canonical({key: value for key, value in details.items() if key not in CARD_COLUMNS})
+    return canonical({key: value for key, value in details.items() if key not in HEAD_KEYS})
 
 
 def _tags(text: str) -> object:
@@ -89,9 +88,10 @@ _TABLES = (
     PROVIDER_TABLE,
     Table(
         CARD,
-        plain(*CARD_COLUMNS)
+        plain(*HEAD_KEYS)
         | {"details": Field(meaning=_details), "agent": to(AGENT), "discovery_provider": to(DISCOVERY)},
         Parent("agent"),
+        bulky=True,
     ),
     Table(STRATEGY, plain("name"), owner="others"),
     *acl.tables(AGENT, ACL_KIND),
