@@ -17,6 +17,17 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Where each case of a test runs the program on a sandbox, all but the first are left to `make sweep`."""
+    seen = set()
+    for item in items:
+        if "site" in item.fixturenames and not item.get_closest_marker("every_case"):
+            if item.function in seen:
+                item.add_marker("sweep")
+            seen.add(item.function)
+
+
 @pytest.fixture(autouse=True, scope="session")
 def no_repeated_start_up():
     """The tests run thousands of commands, so what a user pays once is paid once here too."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -12,9 +12,8 @@ from a2a_iac.addresses import kind_of
 from a2a_iac.commands.sandbox import sandbox_data
 from a2a_iac.dialog import Dialog
 from a2a_iac.engine.ids import is_intent, stack_prefix
-from a2a_iac.engine.ledger import disabled, notes
+from a2a_iac.engine.ledger import disabled, lock, notes
 from a2a_iac.engine.ledger import entry as ledger
-from a2a_iac.engine.ledger.lock import ALL_STACKS, Sighting
 from a2a_iac.engine.plan.secret_changes import Secrets
 from a2a_iac.engine.read.snapshot import Questions, Snapshot
 from a2a_iac.engine.state import Survey
@@ -51,7 +50,7 @@ class Instance:
     """The hosts of `--trust`."""
     questions: Questions = field(default_factory=dict)
     """What the last diff had to ask. The next survey asks all of it in its first round."""
-    locks_seen: Sighting | None = None
+    locks_seen: lock.Sighting | None = None
     """By the last survey, among the rows of the ledger."""
     _dictionary: Dictionary | None = None
 
@@ -99,9 +98,13 @@ class Instance:
         """Read the ledger, the dictionary and every row that bears the stack's id, all in one round."""
         live = Snapshot(self.client, tables(self._dictionary or Dictionary()), stack_prefix(stack))
         live.expect(self.questions)
-        queries = [ledger.own_query(stack, disabled.NO_STACK, ALL_STACKS), notes.every_stack_query()]
+        queries = [
+            ledger.own_query(stack, disabled.NO_STACK),
+            notes.every_stack_query(),
+            lock.query([lock.ALL_STACKS]),
+        ]
         with nullcontext() if self._dictionary else self.client.lanes.meanwhile(lambda: self.dictionary):
-            entries, every_note = live.fetch(queries)
+            entries, every_note, shared_lock = live.fetch(queries)
         live.widen(tables(self.dictionary), {})
         survey = Survey(live, self.identity, ledger.entries(entries), self.secrets.due)
         survey.note, survey.retired = next(iter(notes.stack_notes(entries)), None), notes.retired(entries)
@@ -109,7 +112,10 @@ class Instance:
             survey.former_url = survey.note.instance
         survey.disabled, survey.every_note = disabled.found_in(entries), every_note
         survey.intents = {record["sys_id"] for record in entries.records if is_intent(record["sys_id"])}
-        self.locks_seen = Sighting.of([stack, ALL_STACKS], entries)
+        self.locks_seen = lock.Sighting.of([stack], entries)
+        # Another account's row may be hidden, which matters only to a run that needs that lock.
+        with suppress(Refusal):
+            self.locks_seen.rows.update(lock.Sighting.of([lock.ALL_STACKS], shared_lock).rows)
         if unknown := [
             entry.address for entry in survey.ledger.values() if kind_of(entry.address) not in KINDS
         ]:

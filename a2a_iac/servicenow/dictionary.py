@@ -117,20 +117,25 @@ def _assemble(
         if option.get("inactive") != "true":
             values[option["name"], option.get("element")].add(option.get("value", ""))
     result: dict[str, dict[str, Column]] = {}
+    # Most tables inherit the same columns, with the same choices.
+    known: dict[tuple[str, frozenset[str]], Column] = {}
+    with_choices, no_choices = {element for _, element in values}, frozenset[str]()
     for table, chain in chains.items():
         for entry in (entry for name in reversed(chain) for entry in own[name] if entry["element"]):
-            kind, length, target = (
-                entry.get(key, "") for key in ("internal_type", "max_length", "reference")
-            )
+            element, choices = entry["element"], no_choices
             # Choice mode 2 only suggests values.
-            listed = () if entry.get("choice") == "2" else (values[name, entry["element"]] for name in chain)
-            result.setdefault(table, {})[entry["element"]] = Column(
-                kind,
-                int(length) or None if length.isdecimal() and kind in _BOUNDED else None,
-                names.get(target, target),
-                frozenset().union(*listed),
-            )
+            if element in with_choices and entry.get("choice") != "2":
+                choices = choices.union(*(values[name, element] for name in chain))
+            if (key := (entry["sys_id"], choices)) not in known:
+                known[key] = _column(entry, names, choices)
+            result.setdefault(table, {})[element] = known[key]
     return result
+
+
+def _column(entry: Record, table_names: Mapping[str, str], choices: frozenset[str]) -> Column:
+    kind, length, target = (entry.get(key, "") for key in ("internal_type", "max_length", "reference"))
+    limit = int(length) or None if length.isdecimal() and kind in _BOUNDED else None
+    return Column(kind, limit, table_names.get(target, target), choices)
 
 
 def referring_columns(client: Client, tables: Collection[str]) -> tuple[list[tuple[str, str, str]], str]:

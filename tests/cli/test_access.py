@@ -1,6 +1,6 @@
 """Promise 4: closed until ready, checked after every single write."""
 
-from itertools import pairwise, permutations
+from itertools import permutations
 
 import pytest
 
@@ -15,7 +15,6 @@ from tests.support.records import (
     only,
     record_writes,
 )
-from tests.support.sweep import sweep
 from tests.support.wizard import hand_made_acl
 
 RULES = [
@@ -24,7 +23,6 @@ RULES = [
     {"access": "authenticated"},
     {"access": "public"},
 ]
-ONE_ROUND = list(pairwise([*RULES, RULES[0]]))
 
 
 def import_acls(site, sb):
@@ -32,7 +30,7 @@ def import_acls(site, sb):
 
 
 @pytest.mark.parametrize("elevation", [True, False])
-@pytest.mark.parametrize(("old", "new"), sweep(permutations(RULES, 2), quick=ONE_ROUND))
+@pytest.mark.parametrize(("old", "new"), list(permutations(RULES, 2)))
 def test_every_change_of_access_passes_through_nothing_wider(site, sb, old, new, elevation):
     site.environment("dev", sb, elevation=elevation)
     for rule in (old, new):

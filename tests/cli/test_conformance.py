@@ -10,7 +10,6 @@ from a2a_iac.kit.markers import Link, fields_with
 from a2a_iac.manifest.load import load_project
 from tests.support.records import contents, ledger_rows, only, record_writes
 from tests.support.site import key_auth
-from tests.support.sweep import sweep
 from tests.support.workflows import onboarding
 
 
@@ -87,6 +86,7 @@ def test_no_kind_and_no_credential_type_lacks_a_sample(site):
     assert {f"{kind}/{name}" for kind in ("alias", "credential") for name in credentials.TYPES} <= set(CASES)
 
 
+@pytest.mark.every_case
 @pytest.mark.parametrize("case", CASES)
 def test_its_whole_life(site, sb, case):
     address, sections = samples(site)[case]
@@ -163,10 +163,7 @@ def drift(sb, table, sys_id, column):
 @pytest.mark.parametrize(
     "case",
     # An exposure manages nothing but its switch.
-    sweep(
-        [case for case in CASES if case.partition("/")[0] in KINDS.keys() - {"exposed_agent"}],
-        quick=["alias/api_key", "provider"],
-    ),
+    [case for case in CASES if case.partition("/")[0] in KINDS.keys() - {"exposed_agent"}],
 )
 def test_the_drift_of_each_managed_column_is_shown_and_repaired(site, sb, case):
     address, sections = samples(site)[case]

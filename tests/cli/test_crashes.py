@@ -10,7 +10,6 @@ from a2a_iac.engine.ledger import intent
 from a2a_iac.sandbox import Fault
 from tests.support.records import closed_until_ready, contents, ledger_rows
 from tests.support.site import key_auth
-from tests.support.sweep import sweep
 from tests.support.workflows import never_unguarded, onboarding
 
 ACCESS = {"advisor": {"itil", "catalog"}, "helper": {"catalog"}, "billing": {"authenticated", "knowledge"}}
@@ -49,18 +48,13 @@ def prepare(site, sb, work, ids, monkeypatch):
 
 
 # `step` 1 takes each write in turn. The quick sample takes every 17th.
-SAMPLE = [
-    ("create in one intent", "all discarded", 17),
-    ("create", "ACL ids discarded", 17),
-    ("update", "all discarded", 17),
-    ("delete", "kept", 17),
-]
+SAMPLE = ("create", "ACL ids discarded", 17)
 WHOLE = product(
     ["create", "create in one intent", "update", "delete"],
     ["kept", "ACL ids discarded", "all discarded"],
     [1],
 )
-CASES = pytest.mark.parametrize(("work", "ids", "step"), sweep([*SAMPLE, *WHOLE], quick=SAMPLE))
+CASES = pytest.mark.parametrize(("work", "ids", "step"), [SAMPLE, *WHOLE])
 
 
 @CASES

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from a2a_iac.sandbox import Sandbox
 from tests.support.records import connection_row, contents, record_writes
 from tests.support.site import Site, key_auth
-from tests.support.sweep import sweep
 from tests.support.wizard import hand_made_acl, wizard
 
 
@@ -235,7 +234,7 @@ AGENT = st.fixed_dictionaries(
 )
 
 
-@pytest.mark.parametrize("examples", sweep([4, 20], quick=[4]))
+@pytest.mark.parametrize("examples", [2, pytest.param(20, marks=pytest.mark.sweep)])
 def test_any_wizard_built_agents_make_the_round_trip(agents, examples):
     @settings(max_examples=examples)
     @given(st.lists(AGENT, min_size=1, max_size=3, unique_by=lambda agent: agent["name"].casefold()))

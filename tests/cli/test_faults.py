@@ -10,7 +10,6 @@ from a2a_iac.sandbox import Fault
 from a2a_iac.servicenow import backoff, queries, reading
 from tests.support.records import agent_row, closed_until_ready, contents, is_active, key_row, only
 from tests.support.site import SECRETS
-from tests.support.sweep import sweep
 
 FAULTS = {
     "429": lambda: Fault.status(429),
@@ -30,10 +29,7 @@ def no_waiting(monkeypatch):
     monkeypatch.setattr(backoff, "FIRST_WAIT", 0)
 
 
-QUICK = [("429", "request"), ("500 after the write", "request"), ("unserviced but applied", "item")]
-
-
-@pytest.mark.parametrize(("fault", "level"), sweep(product(FAULTS, ["request", "item"]), quick=QUICK))
+@pytest.mark.parametrize(("fault", "level"), list(product(FAULTS, ["request", "item"])))
 def test_passing_faults_change_nothing_in_the_result(site, sb, fault, level, no_waiting):
     site.declare(**site.everything())
     start = sb.dump()

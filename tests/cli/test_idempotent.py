@@ -12,7 +12,6 @@ from tests.support.records import (
     ledger_rows,
     role_id,
 )
-from tests.support.sweep import sweep
 
 SWITCHES = [
     "batch=false",
@@ -55,11 +54,10 @@ SWITCHES = [
     "api_key_scope_column=none",
     "transaction_scope_in_batch=false",
 ]
-QUICK = ["batch=true", "batch=false", "discard_all_ids=true", "dictionary_readable=false"]
 ACCESS = {"advisor": {"itil"}, "billing": {"authenticated"}}
 
 
-@pytest.mark.parametrize("switch", sweep(["batch=true", *SWITCHES], quick=QUICK))
+@pytest.mark.parametrize("switch", ["batch=true", *SWITCHES])
 def test_whole_life_on_every_plausible_platform(site, sb, switch):
     sb.behaviour = Behaviour.parse([switch])
     empty, sections = contents(sb), site.everything()
@@ -85,7 +83,7 @@ def ours(sb, before):
     ]
 
 
-@pytest.mark.parametrize("step", sweep([1, 9], quick=[9]))
+@pytest.mark.parametrize("step", [9, 1])
 def test_each_deleted_row_is_made_again(site, sb, step):
     before = {sys_id for _, sys_id in ours(sb, ())}
     site.declare(**site.everything())

@@ -54,6 +54,7 @@ def relay(port, greet):
         server.shutdown()
 
 
+@pytest.mark.sweep
 def test_a_proxy_and_a_private_certificate_are_honoured(site, sb, tmp_path, monkeypatch):
     certificate, tunnels = self_signed(tmp_path / "instance.pem"), []
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)

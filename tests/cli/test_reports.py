@@ -93,6 +93,7 @@ def test_hostile_card_text_stays_text(site, agents):
     assert not tags & {"script", "img", "src", "href", "link"}
 
 
+@pytest.mark.sweep
 def test_the_comment_of_a_huge_plan_fits_and_keeps_its_summary(site, agents):
     names = [f"{'long-name-' * 5}{n}" for n in range(220)]
     agents.cards |= {name: {"description": "An agent"} for name in names}

@@ -133,6 +133,7 @@ def at_once(*sites):
         return list(pool.map(apply, sites))
 
 
+@pytest.mark.sweep
 def test_stacks_that_apply_at_once_share_no_exposure_and_duplicate_no_property(site, other, sb):
     name = "sn_aia.external_agents.enabled"
     for row in sb.rows("sys_properties", name=name):

@@ -2,14 +2,15 @@
 
 import json
 import time
+from types import SimpleNamespace
 
 import pytest
 
 from a2a_iac.engine.ids import lock_prefix
+from a2a_iac.engine.ledger import lock
 from a2a_iac.sandbox import Fault
 from tests.support.records import LEDGER, agent_row, contents, is_active, record_writes
 from tests.support.site import Site
-from tests.support.sweep import sweep
 
 PLAN = "plan_output/dev.plan.json"
 
@@ -98,7 +99,7 @@ def test_without_a_terminal_nothing_is_asked_or_written(site, sb):
     assert not sb.writes
 
 
-@pytest.mark.parametrize("timeout", sweep(["0", "60"], quick=["0"]))
+@pytest.mark.parametrize("timeout", ["0", "60"])
 def test_of_several_applies_at_once_one_writes(site, sb, timeout):
     site.one()
     start = sb.dump()
@@ -186,3 +187,67 @@ def test_a_lock_that_could_not_be_read_back_is_given_up(site, sb):
     site.apply(code=1)
     sb.fault = None
     assert "Apply complete" in site.apply().out
+
+
+def a_rival_claims_first(sb, name):
+    """Just before our claim lands, another run's does. Gives a list that then holds that row's id."""
+    taken = []
+
+    def race(call):
+        sys_id = call.json.get("sys_id", "") if call.is_write and isinstance(call.json, dict) else ""
+        if sys_id.startswith(lock_prefix(name)) and not taken:
+            value = json.dumps({"token": "theirs", "holder": "rival", "expires": time.time() + 180})
+            taken.append(sb.insert(LEDGER, sys_id=sys_id, name="a2a-iac.rival", value=value)["sys_id"])
+
+    sb.fault = race
+    return taken
+
+
+def test_a_run_that_loses_its_own_lock_lets_go_of_the_shared_one(site, sb):
+    site.one()
+    a_rival_claims_first(sb, site.stack)
+    assert "is locked by rival" in site.apply(code=1).err
+    assert not record_writes(sb)
+    assert [lock["holder"] for lock in locks(sb) if lock["expires"]] == ["rival"]
+
+
+def test_a_run_that_loses_the_shared_lock_keeps_its_own_and_waits(site, sb, monkeypatch):
+    site.one()
+    taken, while_waiting = a_rival_claims_first(sb, lock.ALL_STACKS), []
+
+    def the_rival_ends(seconds):
+        while_waiting.append((sum(bool(each["expires"]) for each in locks(sb)), len(record_writes(sb))))
+        sb.update(LEDGER, taken[0], value=json.dumps({"token": "theirs", "holder": "rival", "expires": 0}))
+
+    monkeypatch.setattr(lock, "time", SimpleNamespace(monotonic=time.monotonic, sleep=the_rival_ends))
+    site.apply()
+    assert while_waiting == [(2, 0)]
+    assert is_active(sb)
+    assert not any(each["expires"] for each in locks(sb))
+
+
+def test_a_refused_apply_never_raises_the_role_and_leaves_no_session_open(site, sb):
+    site.one(acl={"roles": ["missing"]})
+    site.apply(code=1)
+    paths = [request.path for request in sb.requests]
+    assert "/api/now/ui/impersonate/role" not in paths
+    assert paths.count("/angular.do") == 2 * paths.count("/logout.do")
+    assert not sb.writes
+
+
+def test_a_plan_signs_in_to_no_session(site, sb):
+    site.one()
+    site.plan()
+    site.run("apply", code=1)
+    assert "/angular.do" not in [request.path for request in sb.requests]
+
+
+def test_a_hidden_shared_lock_stops_only_a_run_that_needs_it(site, sb):
+    site.one()
+    site.apply()
+    [shared] = [row for row in sb.rows(LEDGER) if row["sys_id"].startswith(lock_prefix(lock.ALL_STACKS))]
+    sb.hide_row(LEDGER, shared["sys_id"])
+    site.one(description="Changed.")
+    site.apply()
+    site.declare(settings={"communication_mode": "sync"}, agents={"advisor": site.agent("advisor")})
+    assert "hidden" in site.apply(code=1).err

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from tests.support.records import connection_row, contents, key_row, only, record_writes
 from tests.support.site import SECRETS, Site, key_auth
-from tests.support.sweep import sweep
 
 OLD, NEW = SECRETS["AGENT_KEY"], "canary-rotated-99e1"
 
@@ -113,7 +112,7 @@ def test_no_old_endpoint_meets_the_new_secret_and_the_plan_names_each_write(site
     assert site.converged()
 
 
-@pytest.mark.parametrize("case", sweep(CASES, quick=["moved"]))
+@pytest.mark.parametrize("case", CASES)
 def test_killed_after_each_write(site, sb, case, monkeypatch):
     wanted = change(site, case, monkeypatch)
     with only_old_or_new(sb, wanted) as moments:
@@ -170,7 +169,7 @@ STACKS = st.tuples(
 )
 
 
-@pytest.mark.parametrize("examples", sweep([3, 40], quick=[3]))
+@pytest.mark.parametrize("examples", [3, 40])
 def test_any_change_of_users_and_credentials_keeps_the_pairs(site, sb, monkeypatch, examples):
     empty = sb.dump()
 

@@ -166,7 +166,7 @@ def deployed():
         yield Site(Path(folder), agents), sb, {}
 
 
-@pytest.mark.parametrize("examples", [25, pytest.param(300, marks=pytest.mark.sweep)])
+@pytest.mark.parametrize("examples", [6, pytest.param(300, marks=pytest.mark.sweep)])
 def test_each_write_of_any_apply_was_visible_in_all_four_formats(deployed, examples):
     site, sb, start = deployed
     if not start:

@@ -11,7 +11,6 @@ from tests.support.records import (
     only,
     record_writes,
 )
-from tests.support.sweep import sweep
 from tests.support.workflows import (
     add_trigger,
     is_on,
@@ -77,7 +76,7 @@ SWITCHES = [
 ]
 
 
-@pytest.mark.parametrize("switches", sweep(SWITCHES, quick=SWITCHES[:1]), ids=str)
+@pytest.mark.parametrize("switches", SWITCHES, ids=str)
 def test_its_whole_life(site, sb, switches):
     for name, value in switches.items():
         setattr(sb.behaviour, name, value)

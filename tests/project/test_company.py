@@ -40,6 +40,7 @@ def shell(tmp_path, monkeypatch):
     return Shell(tmp_path, monkeypatch)
 
 
+@pytest.mark.sweep
 def test_three_teams_reach_prod_each_under_its_own_approved_request(shell):
     shell.follow(PLATFORM.splitlines())
     for environment in ("DEV", "TEST", "PROD"):

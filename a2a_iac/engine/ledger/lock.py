@@ -63,9 +63,12 @@ def _held(record: Record) -> _Held:
         return _Held(generation, "", "", 0)
 
 
+def query(names: Iterable[str]) -> Query:
+    return Query(PREFERENCES, "sys_id", tuple(map(lock_prefix, names)), ("value",), prefix=True)
+
+
 def _look(client: Client, names: Sequence[str]) -> Sighting:
-    query = Query(PREFERENCES, "sys_id", tuple(map(lock_prefix, names)), ("value",), prefix=True)
-    return Sighting.of(names, client.read([query])[0])
+    return Sighting.of(names, client.read([query(names)])[0])
 
 
 def acquire(
