@@ -94,7 +94,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def main() -> NoReturn:
-    # A run builds many small objects and frees few, so the default pace of collection is wasted work.
+    # The imports make many objects and no garbage.
     gc.set_threshold(1_000_000)
     # Without this, importing httpx also loads its own command line, and with it Rich and Pygments.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]

@@ -1,7 +1,9 @@
 """What every call of the Python interface passes through, so that it can fail only with a Refusal."""
 
+import gc
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import is_dataclass
 from functools import cache, wraps
 from types import UnionType
@@ -17,6 +19,7 @@ Class = TypeVar("Class", bound=type)
 
 # Strict, because "false" would be true, and a string would be a list of its letters.
 _STRICT = ConfigDict(strict=True, arbitrary_types_allowed=True)
+_GC_THRESHOLD = 1_000_000
 
 
 def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -28,13 +31,29 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
         for name, value in signature.bind(*args, **kwargs).arguments.items():
             _check(function.__name__, signature.parameters[name], value)
         try:
-            return function(*args, **kwargs)
+            with _seldom_collecting():
+                return function(*args, **kwargs)
         except BrokenPipeError:
             raise
         except OSError as problem:
             raise Refusal(system_error(problem)) from problem
 
     return checked
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """A call builds many small objects and frees few, so Python's own pace of collection is wasted work."""
+    before = gc.get_threshold()
+    # Collection is off, or a call that began earlier will put the pace back.
+    if before[0] == 0 or before[0] >= _GC_THRESHOLD:
+        yield
+        return
+    gc.set_threshold(_GC_THRESHOLD)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*before)
 
 
 def public_methods(cls: Class) -> Class:

@@ -38,7 +38,9 @@ def target_of(dictionary: Dictionary, table: Table, column: str) -> str:
 
 def is_secret(dictionary: Dictionary, table: Table, column: str) -> bool:
     listed = dictionary.column(table.name, column)
-    return column in table.secrets or bool(listed and re.search("password|encrypted", listed.type))
+    return column in table.secrets or bool(
+        listed and ("password" in listed.type or "encrypted" in listed.type)
+    )
 
 
 def decided(table: Table, rows: Sequence[Row]) -> set[str]:

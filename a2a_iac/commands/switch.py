@@ -44,7 +44,9 @@ class Switched:
 
 def disable(instance: Instance, name: str, stack: str | None, reason: str) -> Switched:
     """The mark goes first: a running apply looks for it after switching anything on."""
-    client, found = instance.client, find_named(instance, name, stack)
+    client = instance.client
+    with client.lanes.meanwhile(client.user):
+        found = find_named(instance, name, stack)
     now = f"{datetime.fromtimestamp(client.wire.now(), UTC):%Y-%m-%d %H:%M:%S} UTC"
     mark = disabled.Disabled(operator(), now, reason[:_REASON_LENGTH])
     findings = list(_mark(client, found, mark))

@@ -46,12 +46,13 @@ class Query(NamedTuple):
         chunk: list[str] = []
         size = 0
         for value in self.values:
-            if _SYNTAX.search(value):
+            plain = value.isascii() and value.isalnum()
+            if not plain and _SYNTAX.search(value):
                 # Ask more widely, by the longest harmless piece; `keeps` narrows it again.
                 piece = max((piece.strip() for piece in _SYNTAX.split(value)), key=len)
                 yield f"{self.column}LIKE{piece[:100]}" if piece else f"{self.column}ISNOTEMPTY"
                 continue
-            cost = 3 + (len(value) if value.isascii() and value.isalnum() else len(quote(value, safe="")))
+            cost = 3 + (len(value) if plain else len(quote(value, safe="")))
             if chunk and size + cost > _TERM_BYTES:
                 yield f"{self.column}IN{','.join(chunk)}"
                 chunk, size = [], 0

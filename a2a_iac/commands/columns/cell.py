@@ -1,8 +1,8 @@
 """What was found in one column, and which of it may be shown."""
 
 import re
-from dataclasses import dataclass
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 from a2a_iac.commands.extra import is_secret
 from a2a_iac.engine.tables import Table
@@ -39,8 +39,7 @@ _SECRET_TEXT = re.compile(
 _FLAG_OR_NUMBER = re.compile(r"true|false|\d{1,9}")
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     table: str
     part: str
     """Tells an entry's rows apart, and is the same on every instance."""
@@ -70,14 +69,19 @@ def why_withheld(dictionary: Dictionary, table: Table, column: str, text: str, *
     if text in ("", "true", "false"):
         return ""
     listed = dictionary.column(table.name, column)
-    secret_name = _has_secret_name(column, text) and not known and not (listed and listed.reference)
-    if secret_name or _SECRET_TEXT.search(text) or masked(text) != text:
+    secret_name = not known and not (listed and listed.reference) and _has_secret_name(column, text)
+    if secret_name or _holds_a_secret(text):
         return "it looks like a secret"
     # Some instances give a type as a sys_id, which says as little as no type.
     typed = listed is not None and not re.fullmatch("[0-9a-f]{32}|", listed.type)
     if known or typed or _FLAG_OR_NUMBER.fullmatch(text):
         return ""
     return "the dictionary does not say whether it is a secret"
+
+
+@lru_cache(maxsize=4096)
+def _holds_a_secret(text: str) -> bool:
+    return bool(_SECRET_TEXT.search(text)) or masked(text) != text
 
 
 def _has_secret_name(column: str, text: str) -> bool:

@@ -59,7 +59,12 @@ def pair(
         if row.written and row.id in survey.bound:
             ids[row.table].append(survey.bound[row.id]["sys_id"])
     live = survey.live
-    queries = [Query(name, "sys_id", tuple(ids[name]), _fields(survey, dictionary, name)) for name in ids]
+    queries = [
+        Query(
+            name, "sys_id", tuple(ids[name]), _fields(survey, dictionary, name), bulky=live.tables[name].bulky
+        )
+        for name in ids
+    ]
     whole = {
         (query.table, record["sys_id"]): record
         for query, answer in zip(queries, live.client.read(queries), strict=True)

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cache
 
 from pydantic import TypeAdapter, ValidationError
@@ -50,7 +49,7 @@ def _of(paired: Paired, resource: Resource, ours: set[str]) -> Iterator[Cell]:
         for cell in found:
             if cell.verdict == "extra" and len(values[cell.column]) > 1:
                 why = "`extra` would set it on each of the entry's rows in that table, and they differ"
-                yield replace(cell, verdict="lost", why=why)
+                yield cell._replace(verdict="lost", why=why)
             else:
                 yield cell
 
