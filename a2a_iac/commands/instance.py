@@ -87,7 +87,7 @@ class Instance:
         return "deployer", _SANDBOX_SECRET
 
     def elevate(self) -> None:
-        self.client.open_sessions(*self.elevation_account(), writes=1)
+        self.client.open_sessions(*self.elevation_account())
         self.client.elevate()
 
     def snapshot(self, dictionary: Dictionary) -> Snapshot:

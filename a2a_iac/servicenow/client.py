@@ -17,7 +17,6 @@ from a2a_iac.servicenow.wire import TIMEOUT, SignIn, Wire
 from a2a_iac.servicenow.writing import Delivery, Write, Writer
 
 PREFERENCES = "sys_user_preference"
-_WRITES_WORTH_TWO_SESSIONS = 50
 
 
 def unchecked() -> None:
@@ -54,9 +53,9 @@ class Client(ExitStack):
         """Get the token, if one is needed, in the background. The next request meets any failure."""
         self.lanes.submit(partial(self.wire.sign_in.headers, self.wire))
 
-    def open_sessions(self, username: str, password: str, writes: int) -> None:
-        """Start to sign in, in the background, for about so many elevated writes. No role is raised yet."""
-        while len(self._sessions) < (1 if writes < _WRITES_WORTH_TWO_SESSIONS else 2):
+    def open_sessions(self, username: str, password: str, count: int = 1) -> None:
+        """Start to sign in, in the background, until there are so many sessions. No role is raised yet."""
+        while len(self._sessions) < count:
             account = ElevatedSession(username, password)
             wire = self._wire(account, cookies=True)
             self._sessions.append(_Session(account, wire, self.lanes.errand(partial(account.sign_in, wire))))

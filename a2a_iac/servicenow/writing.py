@@ -21,7 +21,7 @@ from a2a_iac.servicenow.wire import Wire
 PROPERTIES = "sys_properties"
 SCRIPT_WRITER = "snc_required_script_writer_permission"
 """Without this role, even an admin's write to a script column is dropped."""
-_BATCH_SECONDS = 9
+_BATCH_SECONDS = 10
 _MOST_IN_A_BATCH = 200
 _CHARACTERS_IN_A_BATCH = 500_000
 # Until a write has been timed, assume the figure in ServiceNow's own Batch example.

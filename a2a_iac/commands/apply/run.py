@@ -27,7 +27,10 @@ from a2a_iac.engine.state import Survey
 from a2a_iac.engine.tables import Switch
 from a2a_iac.findings import Refusal, errors
 from a2a_iac.report.document import Outcome, Plan
+from a2a_iac.servicenow.lanes import LANES
 from a2a_iac.servicenow.writing import Write
+
+_WRITES_WORTH_TWO_SESSIONS = 50
 
 
 def plan_in_turn(instance: Instance, stack: str, make: Callable[[], Planned], lock_timeout: float) -> Planned:
@@ -70,7 +73,7 @@ def apply(
         verdict = held.enter_context(trying_credentials(instance, plan))
         held.callback(client.lanes.each, call, [*(lease.release for lease in leases), client.end_elevation])
         if elevated := elevated_edits(instance, plan):
-            client.open_sessions(*instance.elevation_account(), elevated)
+            client.open_sessions(*instance.elevation_account(), _sessions(plan, elevated))
             client.start_elevating()
 
         def check() -> None:
@@ -101,6 +104,12 @@ def apply(
         if gate:
             outcome = gate.end(outcome)
     return gate.report(outcome) if gate else outcome
+
+
+def _sessions(plan: Plan, elevated: int) -> int:
+    """A session keeps one lane busy, so a second pays only where many elevated writes exceed that share."""
+    edits = sum(len(change.edits) for change in plan.changes)
+    return 2 if elevated >= _WRITES_WORTH_TWO_SESSIONS and elevated * LANES > edits else 1
 
 
 def apply_nothing(instance: Instance, plan: Plan, comparison: Comparison, out_dir: Path) -> Outcome:

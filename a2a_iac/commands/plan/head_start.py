@@ -37,11 +37,11 @@ class HeadStart:
     def note_new(self, survey: Survey, new: Collection[Resource]) -> None:
         if new:
             self._expect_writes()
-        elevated = sum(survey.live.tables[row.table].elevated for each in new for row in each.rows)
+        elevated = any(survey.live.tables[row.table].elevated for each in new for row in each.rows)
         if elevated and self._applying and self._instance.can_elevate:
             # Only the sign-in. Apply raises the role, and reports a password that is missing.
             with suppress(Refusal):
-                self._client.open_sessions(*self._instance.elevation_account(), elevated)
+                self._client.open_sessions(*self._instance.elevation_account())
 
     def note_changes(self, context: Context, changes: Mapping[str, Change]) -> None:
         if any(change.edits for change in changes.values()):

@@ -19,7 +19,7 @@ from a2a_iac.engine.plan.diff import assess
 from a2a_iac.engine.plan.prerequisites import must_wait
 from a2a_iac.engine.plan.secret_changes import Secrets
 from a2a_iac.engine.rows import Generated, Goal
-from a2a_iac.engine.state import Survey
+from a2a_iac.engine.state import State, Survey
 from a2a_iac.findings import Finding, error
 from a2a_iac.servicenow.dictionary import Dictionary
 from a2a_iac.servicenow.writing import Write
@@ -58,6 +58,8 @@ class Run:
         self._ledger = LedgerWriter(
             client, self.goal.stack, dict(survey.ledger), self.check, self._observe_entry
         )
+        self._entered: dict[str, State] = {}
+        """The state from which each finished entry was made. Another diff replaces it."""
         self._switching = Switching(survey, self.planned, self.check)
         self._switching.start()
         account = client.user().get("user_name", "")
@@ -146,9 +148,11 @@ class Run:
         Should the run be killed from there on, a switch that a person has touched since is told from ours.
         """
         states = {prefix: self.survey.states[prefix] for prefix in self.planned}
+        states = {prefix: state for prefix, state in states.items() if state is not self._entered.get(prefix)}
         built = [
             p for p, state in states.items() if self._built(p) and not (state.to_delete or state.surplus)
         ]
+        self._entered |= {prefix: states[prefix] for prefix in built}
         return {prefix: self._final_entry(prefix) for prefix in built}
 
     def _ready(self, changed: set[str]) -> Round:
