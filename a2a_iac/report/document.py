@@ -70,6 +70,12 @@ class Plan:
         return [change.address for change in self.deletions if change.address not in declared]
 
     @property
+    def remarks(self) -> list[Finding]:
+        """The findings, less those that a wait already tells."""
+        told = {(wait.address, wait.message) for wait in self.waits}
+        return [each for each in self.findings if (each.address, each.message) not in told]
+
+    @property
     def widenings(self) -> list[Change]:
         return [change for change in self.changes if change.wider_access]
 

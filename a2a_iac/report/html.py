@@ -19,5 +19,5 @@ def pieces(plan: Plan) -> Iterator[str]:
     )
     audiences = [(access, list(group)) for access, group in groupby(agents, key=lambda agent: agent.access)]
     return template("plan.html.j2").generate(
-        plan=plan, findings=grouped(plan.findings), audiences=audiences, signs=SIGNS
+        plan=plan, findings=grouped(plan.remarks), audiences=audiences, signs=SIGNS
     )

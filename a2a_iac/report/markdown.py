@@ -25,7 +25,7 @@ _SIGNS = {"create": "+", "update": "!", "replace": "-/+", "delete": "-"}
 
 
 def render(plan: Plan) -> str:
-    return _fitted(plan.environment, plan.stack, plan, plan.findings)
+    return _fitted(plan.environment, plan.stack, plan, plan.remarks)
 
 
 def render_refusal(environment: str, refusal: Refusal) -> str:

@@ -156,6 +156,31 @@ def test_one_failure_skips_its_dependants_and_the_rest_finish(site, sb):
     assert is_active(sb, "bad")
 
 
+@pytest.mark.parametrize(
+    "table",
+    [
+        "sys_security_acl",
+        "sys_alias",
+        "http_connection",
+        "sn_aia_external_agent_provider",
+        "sn_aia_skill_metadata",
+        "sn_aia_external_agent_card",
+        "sys_security_acl_role",
+    ],
+)
+def test_whichever_row_is_refused_a_half_built_agent_is_left_off(site, sb, table):
+    site.declare(
+        channels={"panel": {"type": "panel"}}, agents={"advisor": site.agent("advisor", channels=["panel"])}
+    )
+    sb.fault = lambda call: Fault.status(403) if call.is_write and call.table == table else None
+    site.apply(code=1)
+    assert not is_active(sb)
+    sb.fault = None
+    site.apply()
+    assert is_active(sb)
+    assert site.converged()
+
+
 def test_the_journal_holds_who_what_and_each_outcome(site, sb):
     site.one()
     site.apply()

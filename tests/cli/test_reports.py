@@ -145,3 +145,14 @@ def test_a_finding_that_many_entries_share_is_told_once(site):
     assert [f["address"] for f in result.json["findings"]] == ["acl.a", "acl.b", "acl.c"]
     for text in (result.err, *((site.out / f"dev.plan.{end}").read_text() for end in ("md", "html"))):
         assert text.count("anyone can use") == text.count("3 entries: acl.a, acl.b, acl.c") == 1
+
+
+def test_a_hold_is_told_once_in_each_report(site, sb):
+    site.one()
+    site.apply()
+    site.run("disable", "advisor", "--reason", "a leak")
+    site.plan()
+    for report in ("dev.plan.md", "dev.plan.html"):
+        page = (site.out / report).read_text()
+        assert page.count("a leak") == 1
+        assert "held" in page

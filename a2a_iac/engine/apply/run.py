@@ -8,9 +8,9 @@ from functools import partial
 from a2a_iac.engine.apply.deletions import deletion_steps
 from a2a_iac.engine.apply.recheck import Recheck
 from a2a_iac.engine.apply.rounds import Observer, Round, Sender
-from a2a_iac.engine.apply.schedule import Situation, next_steps
+from a2a_iac.engine.apply.schedule import Situation, closing_steps, next_steps
 from a2a_iac.engine.apply.secret_writes import SecretWrites
-from a2a_iac.engine.apply.steps import Phase
+from a2a_iac.engine.apply.steps import Phase, Step
 from a2a_iac.engine.apply.switching import Switching
 from a2a_iac.engine.ledger import contents, intent
 from a2a_iac.engine.ledger import entry as ledger
@@ -18,6 +18,7 @@ from a2a_iac.engine.ledger.writes import LedgerWriter, Wanted
 from a2a_iac.engine.plan.diff import assess
 from a2a_iac.engine.plan.prerequisites import must_wait
 from a2a_iac.engine.plan.secret_changes import Secrets
+from a2a_iac.engine.plan.templates import is_being_created
 from a2a_iac.engine.rows import Generated, Goal
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.findings import Finding, error
@@ -60,6 +61,7 @@ class Run:
         )
         self._entered: dict[str, State] = {}
         """The state from which each finished entry was made. Another diff replaces it."""
+        self._given_up: set[str] = set()
         self._switching = Switching(survey, self.planned, self.check)
         self._switching.start()
         account = client.user().get("user_name", "")
@@ -168,13 +170,24 @@ class Run:
         steps: Round = []
         last: Round = []
         for prefix in self.planned:
-            if prefix not in self.failed:
-                for step in next_steps(survey, states[prefix], self._situation(prefix)):
-                    (last if step.is_last else steps).append((prefix, step))
+            for step in self._steps(prefix):
+                (last if step.is_last else steps).append((prefix, step))
         early = [(prefix, step) for prefix, step in steps if step.phase < Phase.OPEN]
         if early or any(states[prefix].unread for prefix in self.planned):
             return early
         return steps or self._deletions() or last
+
+    def _steps(self, prefix: str) -> list[Step]:
+        state = self.survey.states[prefix]
+        if prefix not in self.failed:
+            return next_steps(self.survey, state, self._situation(prefix))
+        if state.unread or not is_being_created(state) or prefix in self._given_up:
+            return []
+        # The platform inserts an agent switched on, and one that fails half-built must not stay so.
+        self._given_up.add(prefix)
+        return [
+            step for step in closing_steps(self.survey, state, building=False) if step.row and step.row.switch
+        ]
 
     def _deletions(self) -> Round:
         survey, states = self.survey, self.survey.states

@@ -32,19 +32,22 @@ class Situation(NamedTuple):
     """Rows whose tentative values have had their chance."""
 
 
-def next_steps(survey: Survey, state: State, situation: Situation) -> list[Step]:
-    """Writes that do not depend on each other."""
+def closing_steps(survey: Survey, state: State, *, building: bool) -> list[Step]:
     closing = [
         Step(Phase.CLOSE, "update", row.table, survey.bound[row.id]["sys_id"], dict(gate.closed), row)
         for row, gate in open_gates(survey, state)
-        if not gate.is_open(row.values)
-        or must_close(survey, state, row, gate, building=situation.needs_built)
+        if not gate.is_open(row.values) or must_close(survey, state, row, gate, building=building)
     ]
-    closing += [
+    return closing + [
         Step(Phase.CLOSE, "update", table.name, record["sys_id"], dict(table.gate.closed))
         for table, record, _ in abandoned(survey, state)
         if table.gate
     ]
+
+
+def next_steps(survey: Survey, state: State, situation: Situation) -> list[Step]:
+    """Writes that do not depend on each other."""
+    closing = closing_steps(survey, state, building=situation.needs_built)
     steps = []
     if situation.needs_built and not waits_for_connections(survey, state):
         steps = [*_edit_steps(survey, state, situation), *_surplus_steps(survey, state)]

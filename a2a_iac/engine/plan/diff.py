@@ -46,7 +46,7 @@ def assess(survey: Survey, resources: Iterable[Resource]) -> None:
                 addresses.add(resource.address)
         waiting[:] = unsure
 
-    survey.live.settle(attempt)
+    survey.live.settle(attempt, postponing=True)
     # Whether a shared secret is due depends on its users, which are assessed after it.
     for state in (survey.states[prefix] for prefix in prefixes):
         if is_shared(survey, state) and not state.resource.release:

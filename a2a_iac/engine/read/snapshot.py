@@ -43,9 +43,9 @@ class Snapshot:
         self._newborn: set[str] = set()
         self._additions: dict[tuple[str, str], set[str]] = defaultdict(set)
         self.postponed: list[str] = []
-        """The table of each question that was put off until `fetch_additions`."""
+        """The table of each question that was put off."""
         self._listed: dict[Query, list[Record]] = {}
-        self._settling = False
+        self._settling = self._postponing = False
         self._origin: Snapshot | None = None
         self.widen(tables, {})
 
@@ -197,20 +197,24 @@ class Snapshot:
         """Have the next fetch read all that is known of these tables again."""
         self._stale.update(tables)
 
-    def settle(self, compute: Callable[[], T]) -> T:
+    def settle(self, compute: Callable[[], T], *, postponing: bool = False) -> T:
+        """`postponing`: what the platform adds to rows that were just inserted is left to `fetch_additions`.
+
+        Each such question goes into `postponed`, so that the caller can tell its answer from "absent".
+        """
         while True:
             # What is only asked for ahead waits until some code needs a round anyway.
             if self._stale:
                 self.fetch()
             misses = self.misses
-            result = self.ask(compute)
+            result = self.ask(compute, postponing=postponing)
             if self.misses == misses:
                 return result
             self.fetch()
 
-    def ask(self, compute: Callable[[], T]) -> T:
+    def ask(self, compute: Callable[[], T], *, postponing: bool = False) -> T:
         """Run code once, and note what it lacks for the next fetch. Its result counts only if nothing did."""
-        self._settling = True
+        self._settling, self._postponing = True, postponing
         try:
             return compute()
         finally:
@@ -267,10 +271,7 @@ class Snapshot:
         return answers[len(queries) :]
 
     def fetch_additions(self) -> None:
-        """Read what the platform added to the rows that were just inserted.
-
-        `settle` does not wait for that, so that it can be read beside the next writes.
-        """
+        """Read what was postponed. Apply does that beside its next writes."""
         self.expect({key: frozenset(values) for key, values in self._additions.items()})
         self._additions.clear()
         self.postponed.clear()
@@ -296,7 +297,7 @@ class Snapshot:
             return
         if not self._settling:
             raise LookupError(f"{table}.{column} was asked for outside Snapshot.settle, and is not read yet")
-        if value in self._newborn:
+        if value in self._newborn and self._postponing:
             self._additions[table, column].add(value)
             self.postponed.append(table)
             return
