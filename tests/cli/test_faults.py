@@ -226,3 +226,16 @@ def test_each_way_to_sign_in_works_and_a_wrong_secret_is_not_tried_over_and_over
     before = len(sb.requests)
     assert site.plan(code=1).codes() == {"sign-in"}
     assert auth["type"] != "basic" or len(sb.requests) - before <= 2
+
+
+def test_a_skipped_agent_goes_whole_when_its_entry_is_removed(site, sb):
+    site.declare()
+    site.apply()
+    empty = contents(sb)
+    site.one()
+    sb.fault = lambda call: Fault.status(403) if call.is_write and call.table == "http_connection" else None
+    assert site.apply("--json", code=1).json["skipped"] == {"agent.advisor": "alias.advisor"}
+    sb.fault = None
+    site.declare()
+    site.apply("--allow-delete")
+    assert contents(sb) == empty
