@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from a2a_iac.commands.boundary import public, public_methods
 from a2a_iac.commands.card import card as check_card
 from a2a_iac.commands.instance import Instance, sign_in_to
-from a2a_iac.dialog import Dialog
+from a2a_iac.dialog import Dialog, require_consent
 from a2a_iac.findings import Refusal, error, of_stack
 from a2a_iac.hosts import trusted_hosts
 from a2a_iac.manifest.imposed import load_policy
@@ -71,6 +71,7 @@ class Stack(ExitStack):
         target = target or load_target(self._root, self._env, self._variables, self._imposed())
         if self._signed_in is None or self._signed_in.target != target:
             self._signed_in = self.enter_context(sign_in_to(target, self._dialog, self._trusted))
+            self.callback(setattr, self, "_signed_in", None)
         self._signed_in.secrets.forget()
         return self._signed_in
 
@@ -315,7 +316,7 @@ class Stack(ExitStack):
         self._gate(instance, change)
         if ask:
             question = f"Create and delete a throwaway agent on {instance.identity}?"
-            self._dialog.confirm(question, "yes", "Pass --yes.")
+            require_consent(self._dialog, question, "yes", "Pass --yes.")
         return with_write_test(instance, diagnosis)
 
 

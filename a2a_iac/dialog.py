@@ -14,8 +14,8 @@ class Dialog:
     def review(self, plan: "Plan", *, asking: bool) -> None:
         """Show a plan that is about to be applied. `asking`: a question about it may follow."""
 
-    def confirm(self, question: str, word: str, otherwise: str) -> None:
-        """Return only if a person answers with this word. `otherwise` says how to go on without one."""
+    def confirm(self, question: str, word: str, otherwise: str) -> bool:
+        """Whether a person answers with this word. `otherwise` says how to go on without one."""
         raise Refusal(
             error("confirm", f"{question} There is no terminal to ask, so nothing was changed.", otherwise)
         )
@@ -27,3 +27,9 @@ class Dialog:
     def progress(self, label: str, total: int | None = None) -> Iterator[Callable[[], None]]:
         """Around a long step. Gives a function to call as each of about `total` parts ends."""
         yield lambda: None
+
+
+def require_consent(dialog: Dialog, question: str, word: str, otherwise: str) -> None:
+    """Nothing but True is a yes, so that a dialog which gives no answer deletes nothing."""
+    if dialog.confirm(question, word, otherwise) is not True:
+        raise Refusal(error("confirm", "not confirmed, so nothing was changed.", ""))

@@ -19,6 +19,6 @@ def disable(
     """Switch something off now, and keep apply from switching it on."""
     with reporting(as_json, verbose) as out, out.connect(manifests, env, var) as stack:
         done = out.result(stack.disable(name, reason=reason))
-        out.line(f'The {done.kind} "{done.name}" is off.', "green")
+        out.line(f'The {done.kind.replace("_", " ")} "{done.name}" is off.', "green")
         if done.stack:
             out.line(f'It is {done.address} of the stack "{done.stack}", and is held until `a2a-iac enable`.')

@@ -17,6 +17,6 @@ def enable(
     with reporting(as_json, verbose) as out, out.connect(manifests, env, var) as stack:
         done = out.result(stack.enable(name, lock_timeout=lock_timeout, change=change))
         if done.active:
-            out.line(f'The {done.kind} "{done.name}" is on.', "green")
+            out.line(f'The {done.kind.replace("_", " ")} "{done.name}" is on.', "green")
         elif done.stack:
             out.line(f"The hold on {done.address} is lifted. It is off until an apply switches it on.")

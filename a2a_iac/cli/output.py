@@ -135,16 +135,15 @@ class Output(Dialog):
             for finding in grouped(new):
                 typer.echo(github.annotation(finding), err=self.as_json)
 
-    def confirm(self, question: str, word: str, otherwise: str) -> None:
+    def confirm(self, question: str, word: str, otherwise: str) -> bool:
         if not sys.stdin.isatty():
-            super().confirm(question, word, otherwise)
+            return super().confirm(question, word, otherwise)
         if self._bar:
             self._bar.stop()  # It would draw over the question.
         typed = typer.prompt(
             inert(f'{question} Type "{word}" to go on'), default="", show_default=False, err=True
         )
-        if typed.strip() != word:
-            raise Refusal(error("confirm", "not confirmed, so nothing was changed.", ""))
+        return bool(typed.strip() == word)
 
     @contextmanager
     def progress(self, label: str, total: int | None = None) -> Iterator[Callable[[], None]]:

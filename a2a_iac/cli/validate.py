@@ -8,7 +8,9 @@ from a2a_iac.urls import masked
 
 
 def validate(
-    show: Annotated[bool, Option("--show", help="Print the resolved manifests.")] = False,
+    show: Annotated[
+        bool, Option("--show", help="Print the resolved manifests, under each environment's settings.")
+    ] = False,
     manifests: o.Manifests = o.MANIFESTS,
     env: o.Env = None,
     var: o.Vars = None,
@@ -26,4 +28,6 @@ def validate(
             out.line(f"The manifests are valid for {', '.join(found.environments)}.", "green")
         elif not as_json:
             for name, resolved in found.environments.items():
-                echo(f"--- # {name}\n{masked(dump(resolved))}", nl=False)
+                # As comments, so that each document stays a valid manifest.
+                target = "".join(f"# {line}\n" for line in dump(found.targets[name]).split("\n") if line)
+                echo(masked(f"--- # {name}\n{target}{dump(resolved)}"), nl=False)

@@ -10,7 +10,7 @@ import httpx
 
 from a2a_iac.addresses import kind_of
 from a2a_iac.commands.sandbox import sandbox_data
-from a2a_iac.dialog import Dialog
+from a2a_iac.dialog import Dialog, require_consent
 from a2a_iac.engine.ids import is_intent, stack_prefix
 from a2a_iac.engine.ledger import disabled, lock, notes
 from a2a_iac.engine.ledger import entry as ledger
@@ -80,11 +80,18 @@ class Instance:
             self._dictionary = read_dictionary(self.client, written)
         return self._dictionary
 
+    @property
+    def elevation_user(self) -> str:
+        elevation = self.target.environment.elevation
+        if isinstance(elevation, Elevation):
+            return elevation.username
+        return "deployer" if self.can_elevate else ""
+
     def elevation_account(self) -> tuple[str, str]:
         elevation = self.target.environment.elevation
         if isinstance(elevation, Elevation):
-            return elevation.username, elevation.password.ref.require(self.target.root, "elevation")
-        return "deployer", _SANDBOX_SECRET
+            return self.elevation_user, elevation.password.ref.require(self.target.root, "elevation")
+        return self.elevation_user, _SANDBOX_SECRET
 
     def elevate(self) -> None:
         self.client.open_sessions(*self.elevation_account())
@@ -153,7 +160,7 @@ class Instance:
         if self.embedded:
             hosts += (SANDBOX_HOST,)
         secrets = frozenset(secret.ref for entry in agreed for secret in secrets_of(entry))
-        consent = Consent(self.target.root, hosts, secrets, self.dialog.confirm)
+        consent = Consent(self.target.root, hosts, secrets, partial(require_consent, self.dialog))
         pool = ThreadPoolExecutor(_CALLS_AT_ONCE)
         try:
             yield Caller(

@@ -33,7 +33,7 @@ def status(project: Project, instance: Instance, only: Sequence[str] = ()) -> St
         plan, survey = planned.plan, planned.survey
         findings = [
             *plan.findings,
-            *(warning("waiting", wait.message, "", wait.address) for wait in plan.waits),
+            *(warning("waiting", wait.message, "", wait.address) for wait in plan.waits if not wait.code),
         ]
     except Refusal as refusal:
         survey = located(project, instance, chosen, only, Facts()).survey

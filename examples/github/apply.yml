@@ -5,7 +5,7 @@ name: Apply
 on:
   push:
     branches: [main]
-    paths: ["manifests/**"]
+    paths: ["manifests/**"] # and any folder that an environment `extends` from
   workflow_dispatch:
     inputs:
       allow-delete:

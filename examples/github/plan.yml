@@ -5,7 +5,7 @@ name: Plan
 on:
   pull_request:
     branches: [main]
-    paths: ["manifests/**"]
+    paths: ["manifests/**"] # and any folder that an environment `extends` from
 
 permissions:
   contents: read

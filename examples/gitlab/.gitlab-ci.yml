@@ -59,7 +59,7 @@ default:
 
 .own-merge-request: &own-merge-request
   - if: $CI_MERGE_REQUEST_IID && $CI_MERGE_REQUEST_SOURCE_PROJECT_ID == $CI_MERGE_REQUEST_PROJECT_ID
-    changes: ["manifests/**/*"]
+    changes: ["manifests/**/*"] # and any folder that an environment `extends` from
 
 # Needs no secret and no instance, so it runs in forks too.
 validate:
@@ -87,15 +87,13 @@ validate:
           printf 'The base has no valid manifests, so everything counts as new.\n\n'
         names=$({ ls "$work/before"; ls "$work/after"; } | sort -u)
         for name in $names; do
-          also=
-          git diff --quiet "$base" -- "manifests/environments/$name".* || also=" Its environment file changes."
           file="plan_output/$name.manifests.diff"
           if diff -N -U2 -F '^  [^ ]' "$work/before/$name" "$work/after/$name" > "$file"; then
-            printf '`%s`: no entry changes.%s\n\n' "$name" "$also"
+            printf '`%s`: no changes.\n\n' "$name"
             continue
           fi
           # The plan may fill the comment but for 5,000 bytes. The padding keeps a line from closing the fence.
-          printf '`%s`: **entries change**.%s\n\n```diff\n' "$name" "$also"
+          printf '`%s`: **changes**.\n\n```diff\n' "$name"
           LC_ALL=C awk -v room=$((5000 / $(wc -w <<< "$names") - 200)) 'NR > 2 {
             sub(/^[ +-]/, "&   "); room -= length($0) + 1
             if (room < 0) { print "(cut: the artifacts have the whole diff)"; exit }
@@ -152,7 +150,7 @@ apply-reviewed:
   resource_group: dev
   rules:
     - if: $CI_PIPELINE_SOURCE == "push"
-      changes: ["manifests/**/*"]
+      changes: ["manifests/**/*"] # and any folder that an environment `extends` from
   script:
     - *api
     - |

@@ -3,6 +3,7 @@
 from xml.etree import ElementTree
 
 import pytest
+import yaml
 
 from tests.support.records import agent_row, config_row, contents, key_row
 from tests.support.site import SECRETS, key_auth
@@ -147,3 +148,11 @@ def test_the_write_test_reports_the_platforms_answers_and_leaves_nothing(site, s
     )
     assert [found[question][1] == "yes" for question in questions] == [on, not on, not on]
     assert contents(sb) == empty
+
+
+def test_validate_shows_the_settings_that_an_environment_extends(site, sb):
+    (site.directory / "common.yaml").write_text("policy: {forbid: [acl-public]}\n")
+    site.environment("dev", sb, extends="../../common.yaml")
+    shown = site.run("validate", "--show").out
+    assert "#   forbid: [acl-public]\n" in shown
+    assert yaml.safe_load(shown)["stack"] == site.stack

@@ -41,6 +41,7 @@ class Person(Dialog):
         self.questions.append(question)
         if not question.startswith(self.yes):
             super().confirm(question, word, otherwise)
+        return True
 
 
 @pytest.mark.parametrize("command", ["plan", "status", "verify", "apply"])

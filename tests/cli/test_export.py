@@ -5,10 +5,12 @@ import tempfile
 from pathlib import Path
 
 import pytest
+import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from a2a_iac.sandbox import Sandbox
+from tests.support.agents import Agents
 from tests.support.records import connection_row, contents, record_writes
 from tests.support.site import Site, key_auth
 from tests.support.wizard import hand_made_acl, wizard
@@ -213,6 +215,30 @@ def test_the_hand_over_works_as_the_guide_says(site, sb, prod):
         assert site.converged("-f", "laptops", "-e", env)
         plan = site.plan("-e", env)
         assert (plan.changes, plan.codes(), record_writes(instance, since)) == ({}, set(), [])
+
+
+def test_the_hand_over_never_points_prods_secret_at_devs_host(site, sb, prod):
+    with Agents() as prod_agents:
+        theirs = {"agents": {"laptop": {"provider": {"card_url": prod_agents.card_url("laptop")}}}}
+        site.environment("prod", prod, overrides=theirs)
+        for keys in ({}, {"release": True}):
+            site.declare(agents={"laptop": site.agent("laptop", **keys)})
+            for env in ("dev", "prod"):
+                site.apply("-e", env)
+        before = len(prod.writes)
+        for env in ("dev", "prod"):
+            site.run("export", "laptops", "-e", env, "--stack", "laptops", "--agent", "laptop")
+        assert (
+            "`key` is kept, and adopting would send it"
+            in site.apply("-f", "laptops", "-e", "prod", code=1).err
+        )
+        assert len(prod.writes) == before
+        file = site.directory / "laptops/environments/prod.yaml"
+        overrides = {"providers": {"laptop": {"card_url": prod_agents.card_url("laptop")}}}
+        overrides |= {"aliases": {"laptop": {"url": f"{prod_agents.url}/laptop/"}}}
+        file.write_text(yaml.safe_dump(yaml.safe_load(file.read_text()) | {"overrides": overrides}))
+        site.apply("-f", "laptops", "-e", "prod")
+        assert record_writes(prod, before) == []
 
 
 PIECES = [*"aB1 :#'\"^,-é\\", "{{", "}}", "{%", "{#"]

@@ -345,3 +345,17 @@ def test_a_protected_alias_keeps_its_credential(site, sb):
     site.one(protect=True, alias={})
     assert site.apply("--json", code=1).codes("error") == {"protected"}
     assert sb.rows("api_key_credentials")
+
+
+def test_widening_a_held_agent_is_flagged_and_it_is_drawn_as_off(site, sb):
+    site.one()
+    site.apply()
+    site.run("disable", "advisor")
+    site.one(description="Changed.")
+    assert [change["wider_access"] for change in site.plan().json["changes"]] == [""]
+    site.one(acl={"access": "authenticated"})
+    [change] = site.plan().json["changes"]
+    assert change["wider_access"] == "roles: itil -> authenticated"
+    [drawn] = json.loads((site.out / "dev.plan.json").read_text())["agents"]
+    assert not drawn.get("active")
+    assert site.run("status").err.count("disabled it") == 1

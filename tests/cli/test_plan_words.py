@@ -72,3 +72,11 @@ def test_an_override_that_declares_a_part_which_nothing_uses_is_refused(site, sb
     site.declare(**site.everything())
     site.environment("dev", sb, overrides={section: {"reply": {key: f"{site.agents.url}/other/"}}})
     assert '"reply" to override, and nothing uses a new one' in site.run("validate", code=1).err
+
+
+def test_a_rename_says_which_writes_depend_on_the_platform(site):
+    site.one()
+    site.apply()
+    site.one(name="Renamed")
+    [line] = [each for each in site.plan().json["changes"][0]["details"] if "sys_security_acl.name" in each]
+    assert line.endswith("(if the instance changes sn_aia_agent.internal_name)")

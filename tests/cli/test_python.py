@@ -1,5 +1,6 @@
 """The Python interface has the guards of the command line, and gives what --json prints."""
 
+import gc
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -68,3 +69,29 @@ def test_the_example_in_the_docs_runs(tmp_path, monkeypatch, capsys):
     a2a_iac.init()
     exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], {})
     assert "create agent.demo" in capsys.readouterr().out
+
+
+@pytest.mark.every_case
+@pytest.mark.parametrize("answer", [False, None, "no", 1, True])
+def test_only_true_is_a_dialogs_yes(site, sb, stack, answer):
+    class Answering(a2a_iac.Dialog):
+        def confirm(self, question, word, otherwise):
+            return answer
+
+    stack.apply()
+    with a2a_iac.connect(site.root, out_dir=site.out, dialog=Answering()) as asked:
+        if answer is True:
+            asked.destroy()
+        else:
+            assert refusal(asked.destroy) == {"confirm"}
+    assert bool(sb.rows("sn_aia_agent", name="advisor")) == (answer is not True)
+
+
+def test_a_stack_can_be_used_again_and_leaves_the_collector_as_it_was(site, sb):
+    site.one()
+    stack, thresholds = a2a_iac.connect(site.root, out_dir=site.out), gc.get_threshold()
+    with stack:
+        stack.apply()
+    with stack:
+        assert stack.plan().changes == []
+    assert gc.get_threshold() == thresholds

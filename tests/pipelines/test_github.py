@@ -158,12 +158,12 @@ def test_the_comment_shows_a_change_to_prod_alone(github, repo, forge):
 
     repo.commit(advisor=repo.agent())
     repo.configure("prod", overrides={"agents": {"advisor": {"acl": {"roles": ["catalog"]}}}})
-    before, _, after = comment().partition("`prod`: **entries change**.")
-    assert "`dev`: no entry changes.\n" in before
+    before, _, after = comment().partition("`prod`: **changes**.")
+    assert "`dev`: no changes.\n" in before
     assert "+       roles: [catalog]" in after
 
     repo.configure("prod", policy={"forbid": ["acl-public"]})
-    assert "`prod`: no entry changes. Its environment file changes." in comment()
+    assert "+   #   forbid: [acl-public]" in comment().partition("`prod`: **changes**.")[2]
 
     repo.configure("prod", overrides={"agents": {"advisor": {"description": "```\nLong text.\n" * 250}}})
     listed = comment().partition("### Resolved manifests")[2]

@@ -69,8 +69,8 @@ def test_the_comment_shows_a_change_to_prod_alone(gitlab, repo, forge):
     repo.commit(advisor=repo.agent())
     repo.configure("prod", overrides={"agents": {"advisor": {"acl": {"roles": ["catalog"]}}}})
     assert codes(gitlab.merge_request()) == {"validate": 0, "plan": 0, "comment": 0}
-    before, _, after = forge.comments[0]["body"].partition("`prod`: **entries change**.")
-    assert "`dev`: no entry changes.\n" in before
+    before, _, after = forge.comments[0]["body"].partition("`prod`: **changes**.")
+    assert "`dev`: no changes.\n" in before
     assert "+       roles: [catalog]" in after
 
 

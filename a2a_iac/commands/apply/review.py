@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-from a2a_iac.dialog import Dialog
+from a2a_iac.dialog import Dialog, require_consent
 from a2a_iac.findings import Refusal
 from a2a_iac.report.document import Plan
 
@@ -40,9 +40,9 @@ class Review:
                     f"These manifests do not declare {plan.undeclared[0]}: if it is another team's, "
                     f'their stack has the same name, "{plan.stack}". To delete it, pass --allow-delete.'
                 )
-            self.dialog.confirm(f"This plan deletes {named}.", "delete", otherwise)
+            require_consent(self.dialog, f"This plan deletes {named}.", "delete", otherwise)
         elif plan.changes and self.ask:
-            self.dialog.confirm(f"Apply this to {plan.title}?", "yes", "Pass --yes.")
+            require_consent(self.dialog, f"Apply this to {plan.title}?", "yes", "Pass --yes.")
 
     @contextmanager
     def refusing(self, plan: Plan) -> Iterator[None]:

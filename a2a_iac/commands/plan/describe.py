@@ -127,7 +127,11 @@ def _described(
     )
     details += lines.of_records(survey, state)
     shown = None if change.action == "update" else new or old
-    wider = widening(old.access if old and change.action == "update" else None, new.access if new else NOBODY)
+    before, after = old.access if old and change.action == "update" else None, new.access if new else NOBODY
+    if state.holds:
+        # `enable` makes no plan, so this is the last one to show what it will let in.
+        before, after = before and before._replace(active=True), after._replace(active=True)
+    wider = widening(before, after)
     return replace(
         change,
         headline=visible(", ".join(shown.headline)) if shown else "",
@@ -158,10 +162,12 @@ def picture(context: Context, changes: Sequence[Change]) -> list[AgentLine]:
 
 def _picture(context: Context, actions: Mapping[str, str]) -> Iterator[AgentLine]:
     drawers = {name: kind.drawn for name, kind in KINDS.items() if kind.drawn}
+    held = {state.resource.address for state in context.survey.states.values() if state.holds}
     for address, entry in context.entries.items():
         if entry.kind in drawers and (line := drawers[entry.kind](context.build(address))):
             touched = any(need in actions for need in needs_of(entry))
-            yield replace(line, action=actions.get(address, "update" if touched else ""))
+            action = actions.get(address, "update" if touched else "")
+            yield replace(line, active=line.active and address not in held, action=action)
     for address, action in actions.items():
         if action == "delete" and kind_of(address) in drawers:
             yield AgentLine(address, action=action)

@@ -11,7 +11,7 @@ from a2a_iac.engine.plan.diff import differences as differing_columns
 from a2a_iac.engine.plan.gates import closings
 from a2a_iac.engine.plan.secret_changes import FIRST, digest, mark_of
 from a2a_iac.engine.plan.templates import tentative_values
-from a2a_iac.engine.rows import Generated, SecretColumn, Value
+from a2a_iac.engine.rows import Generated, Ref, SecretColumn, Value
 from a2a_iac.engine.state import Edit, State, Survey
 from a2a_iac.engine.tables import Switch
 from a2a_iac.kit.build import name_of
@@ -104,7 +104,8 @@ def of_columns(
             elif labels.get(column) in said:
                 told.add((edit.before[column], value))
             else:
-                untold.append((name, edit.before[column], value, _which(survey, state, edit)))
+                remark = _which(survey, state, edit) + _if_followed(survey, row_id, edit, column)
+                untold.append((name, edit.before[column], value, remark))
     for name, before, after, which in untold:
         if (before, after) in told and len(after) > _SHORT:
             copies.append(name)
@@ -130,6 +131,14 @@ def _which(survey: Survey, state: State, edit: Edit) -> str:
     ]
     name = next((each["name"] for each in (record, *linked) if each.get("name")), "")
     return f' (record {edit.id}, of "{name}")' if name else f" (record {edit.id})"
+
+
+def _if_followed(survey: Survey, row_id: str, edit: Edit, column: str) -> str:
+    """A copy of a column that the platform derives is written only if the platform changes that."""
+    value = survey.rows[row_id].values.get(column) if column in edit.unknown else None
+    if isinstance(value, Ref) and value.column != "sys_id":
+        return f" (if the instance changes {survey.rows[value.id].table}.{value.column})"
+    return ""
 
 
 def _as_written(survey: Survey, value: Value) -> str:

@@ -45,7 +45,7 @@ def last_writers(
     }
     # Releasing the lock is the last write of every apply.
     applied = last_written(locks.records)
-    elevated = getattr(instance.target.environment.elevation, "username", "")
+    elevated = instance.elevation_user
     named = {}
     for address, state in states.items():
         if entry := records.get((PREFERENCES, ledger_id(state.resource.prefix)), applied):

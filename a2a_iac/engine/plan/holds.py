@@ -120,7 +120,7 @@ def _cause(survey: Survey, record: Record) -> str:
 
 def last_written(record: Record) -> str:
     by, on = record.get("sys_updated_by"), record.get("sys_updated_on")
-    return f" (last written by {by} at {on})" if by and on else ""
+    return f" (last written by {by} at {on} UTC)" if by and on else ""
 
 
 def _admitting_the_source(survey: Survey, state: State) -> dict[str, dict[str, str]]:

@@ -14,6 +14,7 @@ from a2a_iac.engine.read.lookups import with_suggestions
 from a2a_iac.engine.rows import Goal, Ref, Row
 from a2a_iac.engine.state import Edit, State, Survey
 from a2a_iac.findings import Finding, error, warning
+from a2a_iac.urls import is_url, origin
 
 
 def refusals(survey: Survey, goal: Goal) -> list[Finding]:
@@ -77,17 +78,30 @@ def _own_problems(survey: Survey, state: State) -> Iterator[Finding]:
         yield error("protected", "it is protected, and this plan would delete its credential.", hint, address)
     for row in resource.managed_rows:
         if row.secret and row.secret.ref.keep:
-            yield from _kept_secret(state, row, row.secret.label)
+            yield from _kept_secret(survey, state, row, row.secret.label)
         if edit := state.edits.get(row.id):
             yield from _unsafe_edit(survey, state, row, edit)
 
 
-def _kept_secret(state: State, row: Row, label: str) -> Iterator[Finding]:
+def _kept_secret(survey: Survey, state: State, row: Row, label: str) -> Iterator[Finding]:
     """`{keep: true}` is only as good as what the instance holds."""
     address, edit = state.resource.address, state.edits.get(row.id)
     hint = "Give the secret as {env: NAME} or {file: PATH}."
     if edit and edit.action == "create":
         yield error("secret", f"`{label}` is to be kept, but this instance has none.", hint, address)
+    # Manifests that were exported from one instance name its endpoints, and not those of the next.
+    for adopting, user in [(state, row), *users(survey, state, row)]:
+        edit, column = adopting.edits.get(user.id), survey.live.tables[user.table].destination
+        if adopting.entry or not (adopting.resource.adopt and edit and edit.before.get(column)):
+            continue
+        old, new = edit.before[column], edit.after[column]
+        if is_url(old) and is_url(new) and origin(old) != origin(new):
+            message = f"`{label}` is kept, and adopting would send it to {origin(new)} and not {origin(old)}."
+            hint = (
+                "Put this instance's URL in the environment's `overrides`. "
+                "To move the secret, adopt first, or give it as {env: NAME} or {file: PATH}."
+            )
+            yield error("secret", message, hint, adopting.resource.address)
 
 
 def _unsafe_edit(survey: Survey, state: State, row: Row, edit: Edit) -> Iterator[Finding]:
