@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
 from pathlib import Path
@@ -23,7 +23,6 @@ from a2a_iac.kit.markers import needs_of
 from a2a_iac.kit.spec import Absent, as_data
 from a2a_iac.report.document import Basis, Plan
 from a2a_iac.report.migrations import from_format_1
-from a2a_iac.report.packed import packed
 
 FORMAT = 2
 Data = dict[str, Any]
@@ -94,10 +93,7 @@ def write(path: Path, plan: Plan) -> None:
         ignored=basis.ignored,
     )
     rest = adapter().dump_json(file, exclude={"changes"}, exclude_defaults=True)
-    changes = (
-        _change_adapter().dump_json(replace(change, details=tuple(change.details)), exclude_defaults=True)
-        for change in plan.changes
-    )
+    changes = (_change_adapter().dump_json(change, exclude_defaults=True) for change in plan.changes)
     cards = (
         f"{compact(address)}:{compact({'content': card.raw, 'endpoint': card.endpoint})}".encode()
         for address, card in facts.cards.items()
@@ -152,7 +148,7 @@ def _plan(file: _File) -> Plan:
         file.stack,
         file.environment,
         file.instance,
-        [replace(change, details=packed(change.details)) for change in file.changes],
+        file.changes,
         file.findings,
         file.waits,
         file.agents,

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from functools import partial
+from operator import call
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 from a2a_iac.network import open_client
 from a2a_iac.servicenow.calls import Call, Record, Reply, flatten
@@ -23,12 +24,6 @@ def unchecked() -> None:
     """The `check` of a call that nothing should hold back."""
 
 
-class _Session(NamedTuple):
-    account: ElevatedSession
-    wire: Wire
-    signed_in: Future[None]
-
-
 class Client(ExitStack):
     def __init__(self, url: str, sign_in: SignIn, sandbox_port: int | None = None) -> None:
         super().__init__()
@@ -40,8 +35,7 @@ class Client(ExitStack):
         self.callback(self.end_elevation)
         self.wire = self._wire(sign_in, cookies=False)
         self._writer = Writer(self.wire)
-        self._sessions: list[_Session] = []
-        self._elevations: list[Future[Any]] = []
+        self._sessions: list[tuple[ElevatedSession, Wire, Future[Any]]] = []
         self._user: Record | None = None
         self._asking_user = Lock()
 
@@ -53,31 +47,23 @@ class Client(ExitStack):
         """Get the token, if one is needed, in the background. The next request meets any failure."""
         self.lanes.submit(partial(self.wire.sign_in.headers, self.wire))
 
-    def open_sessions(self, username: str, password: str, count: int = 1) -> None:
-        """Start to sign in, in the background, until there are so many sessions. No role is raised yet."""
-        while len(self._sessions) < count:
-            account = ElevatedSession(username, password)
-            wire = self._wire(account, cookies=True)
-            self._sessions.append(_Session(account, wire, self.lanes.errand(partial(account.sign_in, wire))))
+    def start_elevating(self, username: str, password: str, sessions: int = 1) -> None:
+        """Open elevated sessions in the background, until there are so many."""
+        while len(self._sessions) < sessions:
+            session = ElevatedSession(username, password)
+            wire = self._wire(session, cookies=True)
+            self._sessions.append((session, wire, self.lanes.errand(partial(session.headers, wire))))
 
-    def start_elevating(self) -> None:
-        """Raise the role in the open sessions, in the background."""
-        for account, wire, signed_in in self._sessions[len(self._elevations) :]:
-            self._elevations.append(self.lanes.errand(partial(account.headers, wire), after=signed_in))
-
-    def elevate(self) -> None:
-        """Returns once the open sessions have the role."""
-        self.start_elevating()
-        for elevation in self._elevations:
+    def finish_elevating(self) -> None:
+        for _, _, elevation in self._sessions:
             elevation.result()
-        self._writer.sessions = [session.wire for session in self._sessions]
+        self._writer.sessions = [wire for _, wire, _ in self._sessions]
 
     def end_elevation(self) -> None:
         """Sign out of the sessions."""
-        sessions, elevations = self._sessions, self._elevations
-        self._sessions, self._elevations, self._writer.sessions = [], [], ()
-        wait([*(session.signed_in for session in sessions), *elevations])
-        self.lanes.each(lambda session: session.account.sign_out(session.wire), sessions)
+        sessions, self._sessions, self._writer.sessions = self._sessions, [], ()
+        wait([elevation for _, _, elevation in sessions])
+        self.lanes.each(call, [partial(session.sign_out, wire) for session, wire, _ in sessions])
 
     def read(self, queries: Sequence[Query], check: Callable[[], None] = unchecked) -> list[Answer]:
         return read(self.wire, queries, check)
@@ -102,8 +88,8 @@ class Client(ExitStack):
         """`user_name` and `user_sys_id`; empty where this undocumented call is not served."""
         with self._asking_user:
             if self._user is None:
-                call = Call("GET", "/api/now/ui/user/current_user", optional=True)
-                if (reply := self.wire.send(call)).state in ("unsent", "unknown"):
-                    reply = self.wire.send(call)
+                ask = Call("GET", "/api/now/ui/user/current_user", optional=True)
+                if (reply := self.wire.send(ask)).state in ("unsent", "unknown"):
+                    reply = self.wire.send(ask)
                 self._user = flatten(reply.result) if isinstance(reply.result, dict) else {}
             return self._user

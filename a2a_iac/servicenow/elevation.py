@@ -29,29 +29,21 @@ class ElevatedSession:
     def __init__(self, username: str, password: str) -> None:
         self.username, self._password = username, password
         self._headers: Mapping[str, str] = {}
-        self._elevated = False
-
-    def sign_in(self, wire: Wire) -> None:
-        """Open the session, which has no more than the account's everyday roles until it is first used."""
-        token = self._token(wire)
-        self._headers = {"X-UserToken": token, "Accept": "application/json"} if token else {}
 
     def headers(self, wire: Wire) -> Mapping[str, str]:
-        if self._elevated:
+        if self._headers:
             return self._headers
         # A session can end between two steps, which looks just like a role that is not granted.
-        for attempt in range(3):
-            if attempt or not self._headers:
-                self.sign_in(wire)
-            if self._headers:
+        for _ in range(3):
+            if token := self._sign_in(wire):
+                self._headers = {"X-UserToken": token, "Accept": "application/json"}
                 self._request(wire, "POST", _ROLES, json={"roles": ROLE}, headers=self._headers)
                 if not self.lapsed(wire):
-                    self._elevated = True
                     return self._headers
-        raise self._refusal(f"the instance did not grant {ROLE if self._headers else 'a session token'}")
+        raise self._refusal(f"the instance did not grant {ROLE if token else 'a session token'}")
 
     def renew(self, refused: Mapping[str, str]) -> bool:
-        self._headers, self._elevated = {}, False
+        self._headers = {}
         return True
 
     def lapsed(self, wire: Wire) -> bool:
@@ -63,10 +55,10 @@ class ElevatedSession:
         if self._headers:
             with suppress(httpx.HTTPError):
                 wire.request("GET", "/logout.do", headers=self._headers, timeout=5)
-            self.renew({})
+            self._headers = {}
 
-    def _token(self, wire: Wire) -> str:
-        """Sign in, and give the session's token; empty if none came."""
+    def _sign_in(self, wire: Wire) -> str:
+        """Gives the session's token; empty if none came."""
         wire.http.cookies.clear()
         form = {
             "sysparm_type": "login",

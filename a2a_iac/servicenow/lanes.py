@@ -31,15 +31,10 @@ class Lanes:
         """Run a task in the background that all other requests have to wait for anyway."""
         return self._pool.submit(task)
 
-    def errand(self, task: Callable[[], Result], after: Future[Any] | None = None) -> Future[Result]:
-        """Run a task of a few requests in the background. Other work leaves it a lane until it ends.
-
-        Given another errand, it runs `after` that has succeeded, and takes over its lane.
-        """
+    def errand(self, task: Callable[[], Result]) -> Future[Result]:
+        """Run a task of a few requests in the background. Other work leaves it a lane until it ends."""
 
         def run() -> Result:
-            if after:
-                after.result()
             self._thread.on_errand = True
             try:
                 return task()
@@ -47,7 +42,7 @@ class Lanes:
                 self._thread.on_errand = False
 
         future = self._pool.submit(run)
-        self._errands = [*(each for each in self._errands if not each.done() and each is not after), future]
+        self._errands = [*(each for each in self._errands if not each.done()), future]
         return future
 
     @contextmanager

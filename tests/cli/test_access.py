@@ -107,17 +107,16 @@ def add_an_acl_after(sb, table, values):
     sb.after_write = meddle
 
 
-def test_an_acl_added_while_apply_builds_is_seen_before_opening(site, sb):
+def test_an_acl_added_while_apply_runs_is_seen_before_opening(site, sb):
     site.one()
-    add_an_acl_after(sb, "sys_security_acl_role", {})
+    add_an_acl_after(sb, "sys_security_acl", {"active": "true"})
     site.apply(code=3)
     assert [w for w in sb.writes if w.table == "sn_aia_agent_config" and w.values["active"] == "true"] == []
 
 
-@pytest.mark.parametrize("table", ["sys_security_acl", "sn_aia_agent_config"])
-def test_an_acl_added_in_the_last_moment_leaves_the_agent_off_until_it_is_gone(site, sb, table):
+def test_an_acl_added_in_the_last_moment_leaves_the_agent_off_until_it_is_gone(site, sb):
     site.one()
-    add_an_acl_after(sb, table, {"active": "true"})
+    add_an_acl_after(sb, "sn_aia_agent_config", {"active": "true"})
     site.apply(code=3)
     assert not is_active(sb)
     theirs = sb.rows("sys_security_acl", name="global.global.advisor")[-1]

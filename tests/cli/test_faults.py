@@ -8,7 +8,17 @@ import pytest
 
 from a2a_iac.sandbox import Fault
 from a2a_iac.servicenow import backoff, queries, reading
-from tests.support.records import agent_row, closed_until_ready, contents, is_active, key_row, only
+from tests.support.records import (
+    LEDGER,
+    agent_row,
+    closed_until_ready,
+    config_row,
+    contents,
+    is_active,
+    key_row,
+    only,
+    record_writes,
+)
 from tests.support.site import SECRETS
 
 FAULTS = {
@@ -236,6 +246,58 @@ def test_a_skipped_agent_goes_whole_when_its_entry_is_removed(site, sb):
     sb.fault = lambda call: Fault.status(403) if call.is_write and call.table == "http_connection" else None
     assert site.apply("--json", code=1).json["skipped"] == {"agent.advisor": "alias.advisor"}
     sb.fault = None
+    site.declare()
+    site.apply("--allow-delete")
+    assert contents(sb) == empty
+
+
+@pytest.mark.parametrize("number", [4, 1, 2, 3, 5, 6])
+def test_one_refused_ledger_entry_fails_cleanly(site, sb, number):
+    seen = count(1)
+
+    def refuse(call):
+        is_entry = call.is_write and call.table == LEDGER and b"first_address" in call.body
+        if is_entry and next(seen) == number:
+            return Fault.status(403)
+        return None
+
+    site.one()
+    sb.fault = refuse
+    assert "refused its ledger entry" in site.apply(code=1).err
+    site.apply()
+    assert is_active(sb)
+    assert site.converged()
+
+
+def test_a_write_that_the_platform_may_decline_is_not_given_up_for_want_of_an_answer(site, sb, no_waiting):
+    site.one(alias={"auth": site.oauth()})
+    sb.fault = lambda call: Fault.status(500) if call.is_write and b"current_version" in call.body else None
+    site.apply(code=1)
+    sb.fault = None
+    site.apply()
+    assert config_row(sb)["current_version"]
+
+
+@pytest.mark.parametrize("work", ["create", "delete"])
+def test_an_acl_is_not_forgotten_when_its_table_closes_during_an_apply(site, sb, work):
+    site.declare()
+    site.apply()
+    empty = contents(sb)
+    site.one()
+    if work == "delete":
+        site.apply()
+        site.declare()
+    start = len(sb.writes)
+
+    def close(call):
+        closed = call.table == "sys_security_acl" and not call.is_write and record_writes(sb, start)
+        return Fault.status(403) if closed else None
+
+    sb.fault = close
+    site.apply("--allow-delete", code=None)
+    sb.fault = None
+    site.apply("--allow-delete")
+    assert site.converged()
     site.declare()
     site.apply("--allow-delete")
     assert contents(sb) == empty

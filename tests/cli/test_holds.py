@@ -8,6 +8,7 @@ import pytest
 
 import a2a_iac
 from a2a_iac.sandbox import Fault
+from a2a_iac.servicenow import writing
 from tests.support.records import LEDGER, agent_row, config_row, is_active, lose_ledger, only, record_writes
 from tests.support.site import SECRETS
 from tests.support.wizard import wizard
@@ -359,3 +360,24 @@ def test_widening_a_held_agent_is_flagged_and_it_is_drawn_as_off(site, sb):
     [drawn] = json.loads((site.out / "dev.plan.json").read_text())["agents"]
     assert not drawn.get("active")
     assert site.run("status").err.count("disabled it") == 1
+
+
+def test_an_agent_that_is_disabled_while_its_acl_is_activated_is_never_on(site, sb, monkeypatch):
+    site.one()
+    waited = []
+
+    def limit_the_rate(call):
+        activates = call.is_write and call.table == "sys_security_acl" and call.json.get("active") == "true"
+        return Fault.status(429) if activates and not waited else None
+
+    def disable_meanwhile(*_):
+        with a2a_iac.connect(site.root, out_dir=site.out) as stack:
+            waited.append(stack.disable("advisor"))
+
+    sb.fault = limit_the_rate
+    monkeypatch.setattr(writing, "pause", disable_meanwhile)
+    site.apply(code=3)
+    assert waited
+    assert [
+        w for w in sb.writes if w.table == "sn_aia_agent_config" and w.values.get("active") == "true"
+    ] == []

@@ -1,10 +1,11 @@
 """Large cards are read, written and held in pieces, and nothing of them is lost on the way."""
 
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import pytest
 
+import a2a_iac
 from a2a_iac.servicenow import reading, writing
 from tests.support.agents import skill
 from tests.support.records import is_active, only
@@ -56,6 +57,8 @@ def test_a_large_card_is_whole_in_every_report_and_on_the_instance(site, sb, age
     for report in ("dev.plan.md", "dev.plan.html"):
         page = (site.out / report).read_text(encoding="utf-8")
         assert all(example in page for example in examples("advisor"))
+    with a2a_iac.connect(site.root, out_dir=site.out) as stack:
+        assert tuple(details) in [asdict(change)["details"] for change in stack.plan().changes]
     assert listed in site.run("apply", site.out / "dev.plan.json").out
     start = json.loads(only(site.out.glob("*.journal.jsonl")).read_text().splitlines()[0])
     assert details in [each["details"] for each in start["changes"]]

@@ -226,19 +226,12 @@ def test_a_run_that_loses_the_shared_lock_keeps_its_own_and_waits(site, sb, monk
     assert not any(each["expires"] for each in locks(sb))
 
 
-def test_a_refused_apply_never_raises_the_role_and_leaves_no_session_open(site, sb):
-    site.one(acl={"roles": ["missing"]})
-    site.apply(code=1)
-    paths = [request.path for request in sb.requests]
-    assert "/api/now/ui/impersonate/role" not in paths
-    assert paths.count("/angular.do") == 2 * paths.count("/logout.do")
-    assert not sb.writes
-
-
-def test_a_plan_signs_in_to_no_session(site, sb):
+def test_only_a_plan_that_is_accepted_signs_in_to_elevate(site, sb):
     site.one()
     site.plan()
     site.run("apply", code=1)
+    site.one(acl={"roles": ["missing"]})
+    site.apply(code=1)
     assert "/angular.do" not in [request.path for request in sb.requests]
 
 

@@ -31,16 +31,12 @@ class Flow:
         self, stack: str, make: Callable[[], Planned], delete_declared: bool = False
     ) -> Outcome:
         """If another apply got there first, what is left is planned, and confirmed, again."""
-        try:
-            for _ in range(_REPLANS - 1):
-                try:
-                    return self._attempt(stack, make, delete_declared)
-                except Outdated:
-                    self.instance.dialog.say("The instance changed meanwhile; planning again.")
-            return self._attempt(stack, make, delete_declared)
-        finally:
-            # Planning may have signed in ahead of an apply that it then refused.
-            self.instance.client.end_elevation()
+        for _ in range(_REPLANS - 1):
+            try:
+                return self._attempt(stack, make, delete_declared)
+            except Outdated:
+                self.instance.dialog.say("The instance changed meanwhile; planning again.")
+        return self._attempt(stack, make, delete_declared)
 
     def _attempt(self, stack: str, make: Callable[[], Planned], delete_declared: bool) -> Outcome:
         with of_stack(stack), self.instance.dialog.progress("Planning"):

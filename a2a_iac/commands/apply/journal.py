@@ -10,6 +10,7 @@ from pathlib import Path
 from threading import Lock
 from typing import Any
 
+from a2a_iac.engine.plan.changes import Change
 from a2a_iac.report.document import Outcome, Plan
 from a2a_iac.servicenow.writing import Write
 from a2a_iac.urls import masked
@@ -32,6 +33,11 @@ def _commit(root: Path) -> str | None:
     return None
 
 
+def _of_change(change: Change) -> dict[str, Any]:
+    before = {edit.id: edit.before for edit in change.edits if edit.before}
+    return {"address": change.address, "action": change.action, "details": change.details, "before": before}
+
+
 class Journal(ExitStack):
     def __init__(self, out_dir: Path, plan: Plan, root: Path, account: str) -> None:
         super().__init__()
@@ -47,22 +53,16 @@ class Journal(ExitStack):
             operator=operator(),
             account=account,
             commit=_commit(root),
-            changes=[
-                {
-                    "address": c.address,
-                    "action": c.action,
-                    "details": c.details,
-                    "before": {e.id: e.before for e in c.edits if e.before},
-                }
-                for c in plan.changes
-            ],
+            changes=plan.changes,
         )
 
     def note(self, event: str, **fields: Any) -> None:
         time = datetime.now(UTC).isoformat(timespec="milliseconds")
         line = {"event": event, "time": time, **fields}
         # The first line has all the plan's text, so it is not made in one piece.
-        pieces = json.JSONEncoder(default=list).iterencode(line) if event == "start" else [json.dumps(line)]
+        pieces = (
+            json.JSONEncoder(default=_of_change).iterencode(line) if event == "start" else [json.dumps(line)]
+        )
         with self._writing:
             self._file.writelines(map(masked, pieces))
             self._file.write("\n")

@@ -73,8 +73,7 @@ def apply(
         verdict = held.enter_context(trying_credentials(instance, plan))
         held.callback(client.lanes.each, call, [*(lease.release for lease in leases), client.end_elevation])
         if elevated := elevated_edits(instance, plan):
-            client.open_sessions(*instance.elevation_account(), _sessions(plan, elevated))
-            client.start_elevating()
+            client.start_elevating(*instance.elevation_account(), _sessions(plan, elevated))
 
         def check() -> None:
             interrupted()
@@ -86,8 +85,7 @@ def apply(
         comparison = still_as_planned(instance, plan, survey)
         plan = approved(comparison)
         untried = verdict()
-        if elevated:
-            client.elevate()
+        client.finish_elevating()
         if gate:
             gate.begin(replace(plan, changes=list(comparison.changes.values())))
         with Journal(out_dir, plan, instance.target.root, client.user().get("user_name", "")) as journal:

@@ -24,7 +24,6 @@ from a2a_iac.kit.build import Context
 from a2a_iac.kit.listing import AgentLine
 from a2a_iac.kit.markers import needs_of
 from a2a_iac.kit.reading import Reading, View
-from a2a_iac.report.packed import packed
 from a2a_iac.report.text import visible
 
 
@@ -135,7 +134,7 @@ def _described(
     return replace(
         change,
         headline=visible(", ".join(shown.headline)) if shown else "",
-        details=packed(map(visible, (*details, *change.notes))),
+        details=tuple(map(visible, (*details, *change.notes))),
         wider_access="; ".join(filter(None, [wider, *_secrets_restored(survey, state)])),
     )
 

@@ -1,8 +1,7 @@
 """Once it is certain that a plan will write, ask what that calls for beside the plan's other requests."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from concurrent.futures import Future
-from contextlib import suppress
 from functools import partial
 
 from a2a_iac.commands.instance import Instance
@@ -11,7 +10,7 @@ from a2a_iac.commands.plan.writers import last_writers
 from a2a_iac.engine.plan.changes import Change
 from a2a_iac.engine.rows import Resource
 from a2a_iac.engine.state import Survey
-from a2a_iac.findings import Finding, Refusal
+from a2a_iac.findings import Finding
 from a2a_iac.kit.build import Context
 from a2a_iac.servicenow.calls import Record
 from a2a_iac.servicenow.capture import capture_findings
@@ -34,18 +33,9 @@ class HeadStart:
         self._captured: Future[list[Finding]] | None = None
         self._writers: Future[dict[str, Record]] | None = None
 
-    def note_new(self, survey: Survey, new: Collection[Resource]) -> None:
-        if new:
-            self._expect_writes()
-        elevated = any(survey.live.tables[row.table].elevated for each in new for row in each.rows)
-        if elevated and self._applying and self._instance.can_elevate:
-            # Only the sign-in. Apply raises the role, and reports a password that is missing.
-            with suppress(Refusal):
-                self._client.open_sessions(*self._instance.elevation_account())
-
     def note_changes(self, context: Context, changes: Mapping[str, Change]) -> None:
         if any(change.edits for change in changes.values()):
-            self._expect_writes()
+            self.expect_writes()
         if updates := {prefix: change for prefix, change in changes.items() if change.action == "update"}:
             ask = partial(last_writers, self._instance, context.survey, context.stack, updates.values())
             self._writers = self._client.lanes.errand(ask)
@@ -55,7 +45,7 @@ class HeadStart:
     def writers(self) -> dict[str, Record]:
         return self._writers.result() if self._writers else {}
 
-    def _expect_writes(self) -> None:
+    def expect_writes(self) -> None:
         if self._captured:
             return
         self._captured = self._client.lanes.errand(partial(capture_findings, self._client))

@@ -106,8 +106,9 @@ def _first_pass(
 ) -> None:
     """Cards are judged against what is deployed, so a pass without them finds that."""
     wanted = resources(context, context.entries, places)
-    new = {each.address: each for each in wanted if each.address in chosen and is_new(context.survey, each)}
-    head_start.note_new(context.survey, new.values())
+    new = {each.address for each in wanted if each.address in chosen and is_new(context.survey, each)}
+    if new:
+        head_start.expect_writes()
     for discovery in discoveries:
         discovery.begin(context, new)
     assess(context.survey, wanted)

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from a2a_iac.engine.apply.steps import Step
 from a2a_iac.engine.ledger import disabled
 from a2a_iac.engine.state import Survey
-from a2a_iac.engine.tables import AclGate
 
 
 class Recheck:
@@ -32,10 +31,6 @@ class Recheck:
         if self._fresh:
             return False
         return any(step.switches_on for step in steps) if steps else self._wrote_a_guard
-
-    def can_accompany(self, steps: Sequence[Step]) -> bool:
-        """Whether the read can share a round with these: they end the work, and their echoes tell it all."""
-        return all(isinstance(step.opens, AclGate) or step.is_last for step in steps)
 
     def note(self, steps: Sequence[Step]) -> None:
         """These are about to be sent."""

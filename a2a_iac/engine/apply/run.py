@@ -21,6 +21,7 @@ from a2a_iac.engine.plan.secret_changes import Secrets
 from a2a_iac.engine.plan.templates import is_being_created
 from a2a_iac.engine.rows import Generated, Goal
 from a2a_iac.engine.state import State, Survey
+from a2a_iac.engine.tables import AclGate
 from a2a_iac.findings import Finding, error
 from a2a_iac.servicenow.dictionary import Dictionary
 from a2a_iac.servicenow.writing import Write
@@ -122,6 +123,8 @@ class Run:
             ready = self._ready(changed | recheck.outdated())
             steps = [step for _, step in ready]
             unread = {prefix for prefix in self.planned if self.survey.states[prefix].unread}
+            if any(step.switches_on for step in steps):
+                self._record(self._finished_entries())
             if not unread and recheck.is_due(steps):
                 recheck.read()
                 if changed := recheck.outdated():
@@ -131,15 +134,19 @@ class Run:
                 return
             recheck.note(steps)
             if unread:
-                self._send(ready, {}, self.survey.live.fetch_additions)
-            elif recheck.can_accompany(steps):
-                self._send(ready, self._finished_entries(), recheck.read)
+                self._send(ready, read=self.survey.live.fetch_additions)
+            elif all(isinstance(step.opens, AclGate) for step in steps):
+                # Activating an ACL changes no entry, so the ledger need not wait for that.
+                self._send(ready, self._finished_entries())
+            elif all(step.is_last for step in steps):
+                self._send(ready, read=recheck.read)
             else:
-                if any(step.switches_on for step in steps):
-                    self._record(self._finished_entries())
-                self._send(ready, {})
+                self._send(ready)
 
-    def _send(self, steps: Round, entries: Wanted, read: Callable[[], None] | None = None) -> None:
+    def _send(
+        self, steps: Round, entries: Wanted | None = None, read: Callable[[], None] | None = None
+    ) -> None:
+        entries = entries or {}
         beside = [*self._ledger.deliveries(entries), *intent.withdrawals(self.survey, self._noted)]
         self._sender.send(steps, beside, read)
         self._record(entries)

@@ -48,14 +48,14 @@ def closing_steps(survey: Survey, state: State, *, building: bool) -> list[Step]
 def next_steps(survey: Survey, state: State, situation: Situation) -> list[Step]:
     """Writes that do not depend on each other."""
     closing = closing_steps(survey, state, building=situation.needs_built)
-    steps = []
+    steps, begun_early = [], _is_new_and_unlinked(state) and not situation.held_up
     if situation.needs_built and not waits_for_connections(survey, state):
         steps = [*_edit_steps(survey, state, situation), *_surplus_steps(survey, state)]
-    elif _is_new_and_unlinked(state) and not situation.held_up:
+    elif begun_early:
         steps = [step for step in _edit_steps(survey, state, situation) if step.action == "create"]
     if closing:
         steps = closing + _safe_beside(survey, state, closing, steps)
-    if situation.needs_built:
+    if situation.needs_built or begun_early:
         steps = _with_tentative(survey, state, steps, situation.tried)
     if state.unread:
         steps = [step for step in steps if _stands_whatever_is_read(survey, state, step)]
@@ -201,7 +201,7 @@ def _beside_gate(gate: Gate | None, values: Record) -> Record:
 
 def _with_tentative(survey: Survey, state: State, steps: list[Step], tried: set[str]) -> list[Step]:
     """Tentative values share a write to their row where there is one."""
-    by_row = {step.row.id: number for number, step in enumerate(steps) if step.row}
+    by_row = {step.row.id: number for number, step in enumerate(steps) if step.row and not step.switches_on}
     for row in state.resource.rows:
         if row.id in tried or not (record := survey.bound.get(row.id)):
             continue

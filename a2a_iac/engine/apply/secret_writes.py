@@ -22,7 +22,8 @@ class SecretWrites:
     secrets: Secrets
     due: dict[str, str]
     """By row id, why. Decided once for the run, since our own writes move the stamps."""
-    sent: set[str] = field(default_factory=set)
+    sent: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By row id, the mark of what was sent. It is empty until it is first asked for."""
     touched: set[str] = field(default_factory=set)
     """The rows that were written in any way."""
     doubts: list[Finding] = field(default_factory=list)
@@ -53,7 +54,7 @@ class SecretWrites:
                 )
                 hint = f"If calls fail, check that this account may write {row.table}.{column}."
                 self.doubts.append(warning("secret-unchecked", message, hint, state.resource.address))
-            self.sent.add(row.id)
+            self.sent[row.id] = {}
             del self.due[row.id]
         return ""
 
@@ -69,6 +70,13 @@ class SecretWrites:
             return None
         return ciphertexts(self.survey.live.client, row.table, secret.column, [sys_id]).get(sys_id)
 
+    def _new_mark(self, row: Row, secret: SecretColumn, sys_id: str) -> dict[str, str]:
+        mark = {"fingerprint": ledger.fingerprint(self.secrets.value(secret) or "")}
+        mark["source"] = digest(str(secret.ref))
+        mark |= {"scheme": secret.scheme} if secret.scheme else {}
+        mark |= witness(self._ciphertext(row, secret, sys_id))
+        return mark | ({"user": secret.user} if secret.user else {})
+
     def marks(self, state: State, entry: ledger.Entry) -> dict[str, dict[str, str]]:
         marks = dict(entry.marks)
         for row in state.resource.rows:
@@ -83,12 +91,8 @@ class SecretWrites:
                 )
                 continue
             if row.id in self.sent:
-                marks[part] = {"fingerprint": ledger.fingerprint(self.secrets.value(row.secret) or "")}
-                marks[part]["source"] = digest(str(row.secret.ref))
-                marks[part] |= {"scheme": row.secret.scheme} if row.secret.scheme else {}
-                marks[part] |= witness(self._ciphertext(row, row.secret, held["sys_id"]))
-                self.sent.discard(row.id)
-                marks[part] |= {"user": row.secret.user} if row.secret.user else {}
+                self.sent[row.id] = self.sent[row.id] or self._new_mark(row, row.secret, held["sys_id"])
+                marks[part] = self.sent[row.id]
             if row.id in self.touched:
                 marks[part] = marks[part] | {"stamp": ledger.stamp(held)}
             marks[part] = marks[part] | {"destination": destination(self.survey, state, row)}

@@ -1,6 +1,6 @@
 """What a plan does to each resource."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,6 +8,7 @@ from a2a_iac.engine.ledger.contents import after_apply
 from a2a_iac.engine.plan.deletions import loses_secret, lost_root
 from a2a_iac.engine.plan.gates import closings
 from a2a_iac.engine.plan.holds import lifted_by_manifests
+from a2a_iac.engine.plan.packed import PackedLines
 from a2a_iac.engine.plan.secret_changes import MAYBE_SAME, digest, mark_of
 from a2a_iac.engine.plan.shared_rows import is_contested
 from a2a_iac.engine.plan.templates import left_templates
@@ -24,7 +25,7 @@ class Change:
     notes: tuple[str, ...] = ()
     """What changes in the ledger, and what else a deletion takes with it."""
     headline: str = ""
-    details: Sequence[str] = ()
+    details: tuple[str, ...] = PackedLines()  # type: ignore[assignment]
     """Every edit and note, in words."""
     wider_access: str = ""
     changed_by: str = ""

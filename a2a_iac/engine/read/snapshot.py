@@ -257,8 +257,13 @@ class Snapshot:
             self._query(table, column, tuple(sorted(values))) for (table, column), values in wanted.items()
         ]
         answers = self.client.read([*queries, *beside], self.check)
+        unread = {
+            q.table for q, answer in zip(queries, answers, strict=False) if answer.gap and not answer.unsure
+        }
         for table in stale:
             self.gaps.pop(table, None)
+        # What was known of a table that can no longer be read stays known, and is not taken for gone.
+        for table in stale - unread:
             for sys_id in list(self._records[table]):
                 self.drop(table, sys_id)
         for key, values in wanted.items():
