@@ -6,7 +6,7 @@ from pathlib import Path
 from threading import Thread
 
 from a2a_iac.findings import Refusal
-from a2a_iac.report import github, html, markdown, saved
+from a2a_iac.report import github
 from a2a_iac.report.document import Plan
 from a2a_iac.report.templating import template
 
@@ -20,17 +20,23 @@ def replacing(out_dir: Path, environment: str | None) -> Iterator[None]:
         yield
     except Refusal as refusal:
         if environment:
+            from a2a_iac.report import markdown
+
             (out_dir / f"{environment}.acls.xml").unlink(missing_ok=True)
             _comment(out_dir, environment, markdown.render_refusal(environment, refusal))
         raise
 
 
 def prepare() -> None:
-    """Compile what saving needs in the background, while the instance is being waited for."""
+    """Load and compile what saving needs in the background, while the instance is being waited for."""
+    from a2a_iac.report import saved
+
     Thread(target=lambda: (template("plan.md.j2"), template("plan.html.j2"), saved.adapter())).start()
 
 
 def save(out_dir: Path, plan: Plan) -> Path:
+    from a2a_iac.report import html, markdown, saved
+
     _comment(out_dir, plan.environment, markdown.render(plan))
     with (out_dir / f"{plan.environment}.plan.html").open("w", encoding="utf-8") as page:
         page.writelines(html.pieces(plan))

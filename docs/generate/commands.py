@@ -4,11 +4,11 @@ from typing import Any
 
 from typer.main import get_command
 
-from a2a_iac.cli.app import app
+from a2a_iac.cli.app import build_app
 
 
 def reference_page() -> str:
-    commands = get_command(app).commands
+    commands = get_command(build_app()).commands
     uses: dict[tuple[str, str], list[str]] = {}
     rows = []
     for name, command in commands.items():

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from a2a_iac.cli.app import app
+from a2a_iac.cli.app import build_app
 from docs.generate.pages import ROOT
 
 
@@ -53,5 +53,5 @@ def test_the_shell_completes_commands_and_options():
 
 def test_help_gives_each_description_whole():
     shown = "".join(run(sys.executable, "-W", "error", "-m", "a2a_iac", "--help", cwd=ROOT).split())
-    for command in app.registered_commands:
+    for command in build_app().registered_commands:
         assert "".join(command.callback.__doc__.split()) in shown
