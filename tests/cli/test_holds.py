@@ -1,8 +1,6 @@
 """Revoked stays revoked."""
 
 import json
-import re
-from contextlib import contextmanager
 
 import pytest
 
@@ -165,39 +163,35 @@ def test_disable_holds_an_agent_that_is_still_waiting_for_its_acl(site, sb):
     assert is_active(sb)
 
 
+def disable_just_before(site, sb, monkeypatch, table):
+    """The write that activates a row of the table has to wait, and a person disables the agent meanwhile."""
+    waited = []
+
+    def limit_the_rate(call):
+        activates = call.is_write and call.table == table and call.json.get("active") == "true"
+        return Fault.status(429) if activates and not waited else None
+
+    def disable_meanwhile(*_):
+        with a2a_iac.connect(site.root, out_dir=site.out) as stack:
+            waited.append(stack.disable("agent.advisor"))
+
+    sb.fault = limit_the_rate
+    monkeypatch.setattr(writing, "pause", disable_meanwhile)
+
+
 @pytest.mark.parametrize("work", ["create", "rename"])
-def test_disable_wins_against_a_running_apply(site, sb, work):
+def test_disable_wins_against_a_running_apply(site, sb, work, monkeypatch):
     site.one()
     if work == "rename":
         site.apply()
         site.one(name="helper")
 
-    class AtTheLastMoment(a2a_iac.Dialog):
-        """Apply reads once more, finishes the agent's ledger entry, and then switches it on."""
-
-        disabled = False
-
-        @contextmanager
-        def progress(self, label, total=None):
-            yield self.advance
-
-        def advance(self):
-            entry = [
-                w
-                for w in sb.writes[started:]
-                if re.search(r'"off":{"stamp":"[^"]*"}', w.values.get("value", ""))
-            ]
-            if entry and not self.disabled:
-                self.disabled = True
-                with a2a_iac.connect(site.root) as other:
-                    other.disable("agent.advisor")
-
     started, name = len(sb.writes), "helper" if work == "rename" else "advisor"
-    with a2a_iac.connect(site.root, out_dir=site.out, dialog=AtTheLastMoment()) as stack:
-        outcome = stack.apply()
+    disable_just_before(site, sb, monkeypatch, CONFIG)
+    site.apply(code=3)
     switched = [w.values["active"] for w in sb.writes[started:] if w.table == CONFIG and "active" in w.values]
     assert switched[-2:] == ["true", "false"]
-    assert (outcome.exit_code, is_active(sb, name)) == (3, False)
+    assert not is_active(sb, name)
 
 
 def test_a_hand_switch_during_an_apply_is_not_undone(site, sb):
@@ -364,20 +358,6 @@ def test_widening_a_held_agent_is_flagged_and_it_is_drawn_as_off(site, sb):
 
 def test_an_agent_that_is_disabled_while_its_acl_is_activated_is_never_on(site, sb, monkeypatch):
     site.one()
-    waited = []
-
-    def limit_the_rate(call):
-        activates = call.is_write and call.table == "sys_security_acl" and call.json.get("active") == "true"
-        return Fault.status(429) if activates and not waited else None
-
-    def disable_meanwhile(*_):
-        with a2a_iac.connect(site.root, out_dir=site.out) as stack:
-            waited.append(stack.disable("advisor"))
-
-    sb.fault = limit_the_rate
-    monkeypatch.setattr(writing, "pause", disable_meanwhile)
+    disable_just_before(site, sb, monkeypatch, "sys_security_acl")
     site.apply(code=3)
-    assert waited
-    assert [
-        w for w in sb.writes if w.table == "sn_aia_agent_config" and w.values.get("active") == "true"
-    ] == []
+    assert [w for w in sb.writes if w.table == CONFIG and w.values.get("active") == "true"] == []
