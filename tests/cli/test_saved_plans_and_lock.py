@@ -170,7 +170,8 @@ def test_the_loser_of_a_race_leaves_the_winners_lock_alone(site, sb):
     won = []
 
     def overtake(call):
-        if call.is_write and not won:
+        # The claim of the shared lock is sent at the same time, and may arrive first.
+        if call.is_write and not won and call.json["sys_id"].startswith(lock_prefix(site.stack)):
             value = json.dumps({"token": "theirs", "holder": "the winner", "expires": time.time() + 180})
             won.append(sb.insert(call.table, **call.json | {"value": value}))
 
