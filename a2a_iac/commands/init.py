@@ -6,9 +6,8 @@ from uuid import uuid4
 
 from a2a_iac.findings import Refusal, error
 from a2a_iac.kinds import KINDS
-from a2a_iac.kit.values import KEY
 from a2a_iac.manifest.folder import Written, write_files
-from a2a_iac.manifest.load import environment_names, stack_name
+from a2a_iac.manifest.load import check_stack_name, environment_names, stack_name
 from a2a_iac.manifest.write import dump
 
 _STACK = """\
@@ -32,10 +31,8 @@ def _unique_name(directory: Path) -> str:
 
 def init(directory: Path, card: str | None, stack: str | None) -> Written:
     begun = stack_name(directory) is not None
-    if stack is not None and not KEY.fullmatch(stack):
-        raise Refusal(
-            error("usage", f'"{stack}" cannot name a stack.', "Use letters, digits, `_`, `-` and `.`.")
-        )
+    if stack is not None:
+        check_stack_name(stack)
     if begun and (stack or not card):
         raise Refusal(
             error(

@@ -94,8 +94,9 @@ class Instance:
         return self.elevation_user, _SANDBOX_SECRET
 
     def elevate(self) -> None:
-        self.client.start_elevating(*self.elevation_account())
-        self.client.finish_elevating()
+        if not self.client.elevated:
+            self.client.start_elevating(*self.elevation_account())
+            self.client.finish_elevating()
 
     def snapshot(self, dictionary: Dictionary) -> Snapshot:
         """An empty view that belongs to no stack, and reads only what it is asked for."""

@@ -65,6 +65,10 @@ class State:
     unread: frozenset[str] = frozenset()
     """During an apply, the tables in which the platform may have just added rows that are not read yet."""
 
+    @property
+    def is_being_created(self) -> bool:
+        return self.entry is not None and self.entry.pending == "create"
+
     def refuse(self, code: str, message: str, hint: str) -> None:
         self.problems.append(error(code, message, hint, self.resource.address))
 
@@ -124,6 +128,10 @@ class Survey:
             return value
         record = self.bound.get(value.id)
         return record.get(value.column) if record else value.guess or None
+
+    def eventual_id(self, row: Row) -> str:
+        """The sys_id of the row's record, or the one that it is to be inserted with."""
+        return self.eventually(Ref(row.id))[0]
 
     def eventually(self, value: Ref) -> tuple[str, bool]:
         """What a reference will be once everything is applied, and whether that is certain."""

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from a2a_iac.findings import Finding, Refusal, as_one, did_you_mean, error, errors, of_stack
+from a2a_iac.kit.values import KEY
 from a2a_iac.manifest.extends import EnvironmentFile, read_environment
 from a2a_iac.manifest.files import Source, environment_files, read_manifests, shown
 from a2a_iac.manifest.project import Project, Target
@@ -17,6 +18,14 @@ from a2a_iac.policy.spec import NO_POLICY, Policy
 
 def environment_names(root: Path) -> list[str]:
     return sorted(_read_environments(root))
+
+
+def check_stack_name(name: str) -> None:
+    """For a name that was given on the command line."""
+    if not KEY.fullmatch(name):
+        raise Refusal(
+            error("usage", f'"{name}" cannot name a stack.', "Use letters, digits, `_`, `-` and `.`.")
+        )
 
 
 def stack_name(root: Path) -> str | None:

@@ -36,6 +36,7 @@ def _fitted(environment: str, stack: str, plan: Plan | None, findings: Sequence[
     """Lists, and then single lines, are shortened until the comment fits. Each cut says so."""
     changes = plan.changes if plan else []
     lines = list(islice((line for change in changes for line in _diff(change)), _MOST_THAT_COULD_FIT))
+    line_count = sum(1 + len(change.details) for change in changes)
     changed = [agent for agent in plan.agents if agent.action] if plan else []
     notes = [
         f"{finding.level} {finding.code}: {finding}"
@@ -51,7 +52,7 @@ def _fitted(environment: str, stack: str, plan: Plan | None, findings: Sequence[
             plan=plan,
             findings=notes,
             lines=lines,
-            line_count=sum(1 + len(change.details) for change in changes),
+            line_count=line_count,
             most=most,
             cut=partial(_cut, widest=widest),
             graph=_graph(drawn),

@@ -47,6 +47,10 @@ class Client(ExitStack):
         """Get the token, if one is needed, in the background. The next request meets any failure."""
         self.lanes.submit(partial(self.wire.sign_in.headers, self.wire))
 
+    @property
+    def elevated(self) -> bool:
+        return bool(self._writer.sessions)
+
     def start_elevating(self, username: str, password: str, sessions: int = 1) -> None:
         """Open elevated sessions in the background, until there are so many."""
         while len(self._sessions) < sessions:

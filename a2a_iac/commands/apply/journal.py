@@ -4,6 +4,7 @@ import json
 import os
 import socket
 import subprocess
+from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -38,6 +39,10 @@ def _of_change(change: Change) -> dict[str, Any]:
     return {"address": change.address, "action": change.action, "details": change.details, "before": before}
 
 
+def _line(event: str, **fields: Any) -> dict[str, Any]:
+    return {"event": event, "time": datetime.now(UTC).isoformat(timespec="milliseconds"), **fields}
+
+
 class Journal(ExitStack):
     def __init__(self, out_dir: Path, plan: Plan, root: Path, account: str) -> None:
         super().__init__()
@@ -45,7 +50,7 @@ class Journal(ExitStack):
         out_dir.mkdir(parents=True, exist_ok=True)
         self.path = out_dir / f"{plan.environment}.{datetime.now(UTC):%Y%m%dT%H%M%S%fZ}.journal.jsonl"
         self._file = self.enter_context(self.path.open("x", encoding="utf-8", buffering=1))
-        self.note(
+        start = _line(
             "start",
             stack=plan.stack,
             environment=plan.environment,
@@ -55,14 +60,13 @@ class Journal(ExitStack):
             commit=_commit(root),
             changes=plan.changes,
         )
+        # It has all the plan's text, so it is not made in one piece.
+        self._append(json.JSONEncoder(default=_of_change).iterencode(start))
 
     def note(self, event: str, **fields: Any) -> None:
-        time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        line = {"event": event, "time": time, **fields}
-        # The first line has all the plan's text, so it is not made in one piece.
-        pieces = (
-            json.JSONEncoder(default=_of_change).iterencode(line) if event == "start" else [json.dumps(line)]
-        )
+        self._append([json.dumps(_line(event, **fields))])
+
+    def _append(self, pieces: Iterable[str]) -> None:
         with self._writing:
             self._file.writelines(map(masked, pieces))
             self._file.write("\n")

@@ -18,9 +18,8 @@ from a2a_iac.kinds import SECTIONS
 from a2a_iac.kit.export import Export
 from a2a_iac.kit.markers import needs_of
 from a2a_iac.kit.spec import Entry, as_data
-from a2a_iac.kit.values import KEY
 from a2a_iac.manifest.folder import Written, write_files
-from a2a_iac.manifest.load import environment_names, load_project, stack_name
+from a2a_iac.manifest.load import check_stack_name, environment_names, load_project, stack_name
 
 
 @dataclass(frozen=True)
@@ -63,10 +62,8 @@ def export(
 
 
 def _stack(directory: Path, asked: str | None, current: str | None) -> str:
-    if asked and not KEY.fullmatch(asked):
-        raise Refusal(
-            error("usage", f'"{asked}" cannot name a stack.', "Use letters, digits, `_`, `-` and `.`.")
-        )
+    if asked:
+        check_stack_name(asked)
     held = stack_name(directory)
     if held and asked and held != asked:
         message = f'{directory} already holds a stack, "{held}".'

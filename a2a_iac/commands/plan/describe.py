@@ -75,7 +75,7 @@ def _sides(survey: Survey, prefixes: Collection[str]) -> Iterator[tuple[State, _
 
 def _root(survey: Survey, state: State) -> Place | None:
     root = state.resource.root
-    return (root.table, survey.bound.get(root.id, {}).get("sys_id", root.id)) if root else None
+    return (root.table, survey.eventual_id(root)) if root else None
 
 
 def _former_root(survey: Survey, state: State) -> Place | None:

@@ -18,7 +18,6 @@ from a2a_iac.engine.ledger.writes import LedgerWriter, Wanted
 from a2a_iac.engine.plan.diff import assess
 from a2a_iac.engine.plan.prerequisites import must_wait
 from a2a_iac.engine.plan.secret_changes import Secrets
-from a2a_iac.engine.plan.templates import is_being_created
 from a2a_iac.engine.rows import Generated, Goal
 from a2a_iac.engine.state import State, Survey
 from a2a_iac.engine.tables import AclGate
@@ -188,7 +187,7 @@ class Run:
         state = self.survey.states[prefix]
         if prefix not in self.failed:
             return next_steps(self.survey, state, self._situation(prefix))
-        if state.unread or not is_being_created(state) or prefix in self._given_up:
+        if state.unread or not state.is_being_created or prefix in self._given_up:
             return []
         # The platform inserts an agent switched on, and one that fails half-built must not stay so.
         self._given_up.add(prefix)

@@ -13,7 +13,7 @@ from a2a_iac.engine.plan.diff import differences
 from a2a_iac.engine.plan.gates import abandoned, must_close, open_gates, waits_for_connections
 from a2a_iac.engine.plan.prerequisites import must_wait
 from a2a_iac.engine.plan.secret_changes import FIRST
-from a2a_iac.engine.plan.templates import is_being_created, tentative_values
+from a2a_iac.engine.plan.templates import tentative_values
 from a2a_iac.engine.rows import Borrowed, Row
 from a2a_iac.engine.state import Edit, State, Survey
 from a2a_iac.engine.tables import AclGate, ConnectionGate, Gate, Switch, Table
@@ -65,7 +65,7 @@ def next_steps(survey: Survey, state: State, situation: Situation) -> list[Step]
 def _is_new_and_unlinked(state: State) -> bool:
     """A new agent cannot be called until it is linked, so its rows wait only for those that they point to."""
     root = state.resource.root
-    return root is not None and bool(root.later.after) and is_being_created(state)
+    return root is not None and bool(root.later.after) and state.is_being_created
 
 
 def _stands_whatever_is_read(survey: Survey, state: State, step: Step) -> bool:

@@ -78,18 +78,22 @@ def _own_problems(survey: Survey, state: State) -> Iterator[Finding]:
         yield error("protected", "it is protected, and this plan would delete its credential.", hint, address)
     for row in resource.managed_rows:
         if row.secret and row.secret.ref.keep:
-            yield from _kept_secret(survey, state, row, row.secret.label)
+            yield from _nothing_to_keep(state, row, row.secret.label)
+            yield from _adopted_to_another_host(survey, state, row, row.secret.label)
         if edit := state.edits.get(row.id):
             yield from _unsafe_edit(survey, state, row, edit)
 
 
-def _kept_secret(survey: Survey, state: State, row: Row, label: str) -> Iterator[Finding]:
+def _nothing_to_keep(state: State, row: Row, label: str) -> Iterator[Finding]:
     """`{keep: true}` is only as good as what the instance holds."""
     address, edit = state.resource.address, state.edits.get(row.id)
     hint = "Give the secret as {env: NAME} or {file: PATH}."
     if edit and edit.action == "create":
         yield error("secret", f"`{label}` is to be kept, but this instance has none.", hint, address)
-    # Manifests that were exported from one instance name its endpoints, and not those of the next.
+
+
+def _adopted_to_another_host(survey: Survey, state: State, row: Row, label: str) -> Iterator[Finding]:
+    """Manifests that were exported from one instance name its endpoints, and not those of the next."""
     for adopting, user in [(state, row), *users(survey, state, row)]:
         edit, column = adopting.edits.get(user.id), survey.live.tables[user.table].destination
         if adopting.entry or not (adopting.resource.adopt and edit and edit.before.get(column)):

@@ -41,7 +41,7 @@ def pointed_to(survey: Survey, state: State, table: Table, connection: Record) -
         return None
     for other in survey.states.values():
         root = other.resource.root if other.edits else None
-        if root and survey.bound.get(root.id, {}).get("sys_id", root.id) in targets:
+        if root and survey.eventual_id(root) in targets:
             return other
     return None
 
@@ -68,6 +68,6 @@ def _affected_connections(survey: Survey) -> Iterator[str]:
         root = state.resource.root
         if not (root and state.edits):
             continue
-        sys_id = survey.bound.get(root.id, {}).get("sys_id", root.id)
+        sys_id = survey.eventual_id(root)
         for table, column in _pointers(survey, state):
             yield from (r["sys_id"] for r in survey.live.find(table.name, column, sys_id) if table.is_open(r))

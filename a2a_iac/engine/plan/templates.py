@@ -8,10 +8,6 @@ from a2a_iac.engine.rows import Row, Template, Value
 from a2a_iac.engine.state import State, Survey
 
 
-def is_being_created(state: State) -> bool:
-    return state.entry is not None and state.entry.pending == "create"
-
-
 def template_digest(survey: Survey, state: State, row: Row) -> str:
     """Empty unless the row still holds the text that the platform gave it when a2a-iac created it.
 
@@ -23,7 +19,7 @@ def template_digest(survey: Survey, state: State, row: Row) -> str:
     if not (template and held and state.entry) or template.column in row.values:
         return ""
     recorded = state.entry.templates.get(part_of(row.id))
-    if recorded == digest(held) or (is_being_created(state) and not recorded and template.resembles(held)):
+    if recorded == digest(held) or (state.is_being_created and not recorded and template.resembles(held)):
         return digest(held)
     return ""
 
@@ -36,12 +32,8 @@ def left_templates(survey: Survey, state: State) -> Iterator[tuple[Row, Template
 
 def tentative_values(survey: Survey, state: State, row: Row) -> dict[str, Value]:
     """What apply is to try on a row that exists."""
-    values = dict(row.later.tentative) if is_being_created(state) else {}
+    values = dict(row.later.tentative) if state.is_being_created else {}
     template = row.later.template
-    if (
-        template
-        and (is_being_created(state) or not template.accepted)
-        and template_digest(survey, state, row)
-    ):
+    if template and (state.is_being_created or not template.accepted) and template_digest(survey, state, row):
         values[template.column] = ""
     return values

@@ -45,6 +45,11 @@ def audience(live: Snapshot, guarded: Record, acl_type: Row) -> Audience:
     )
 
 
+def unguarded(live: Snapshot, guarded: Record, acl_type: Row) -> str:
+    """The obstacle to switching on a record that no ACL guards. Empty if one does."""
+    return "" if in_effect(live, guarded, acl_type) else "it has no active ACL"
+
+
 def in_effect(live: Snapshot, guarded: Record, acl_type: Row) -> list[Record]:
     """Records of different tables can share an internal name, so the ACL's type counts too."""
     found = []

@@ -1,7 +1,7 @@
 """What `disable` and `enable` need to know of an agent."""
 
 from a2a_iac.engine.read.snapshot import Snapshot
-from a2a_iac.kinds.acl.reading import in_effect
+from a2a_iac.kinds.acl.reading import unguarded
 from a2a_iac.kinds.agent import tables as t
 from a2a_iac.kit.access import Switch
 from a2a_iac.servicenow.calls import Record
@@ -17,7 +17,7 @@ def named(live: Snapshot, text: str) -> list[Record]:
 
 
 def obstacle_of(live: Snapshot, agent: Record) -> str:
-    return "" if in_effect(live, agent, t.ACL_KIND) else "it has no active ACL"
+    return unguarded(live, agent, t.ACL_KIND)
 
 
 def switches(live: Snapshot, record: Record) -> list[Switch]:

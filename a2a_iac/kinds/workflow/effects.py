@@ -83,7 +83,7 @@ def _unchecked(live: Snapshot) -> Iterator[Finding]:
 
 def _root_id(survey: Survey, state: State) -> str:
     root = state.resource.root
-    return survey.bound.get(root.id, {}).get("sys_id", root.id) if root else ""
+    return survey.eventual_id(root) if root else ""
 
 
 def _changed_agent(survey: Survey, state: State) -> Record | None:

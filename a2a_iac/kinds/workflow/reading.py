@@ -1,7 +1,7 @@
 """A workflow's records, read back as an entry."""
 
 from a2a_iac.engine.read.snapshot import Snapshot
-from a2a_iac.kinds.acl.reading import NO_ACL, audience, in_effect
+from a2a_iac.kinds.acl.reading import NO_ACL, audience, unguarded
 from a2a_iac.kinds.agent import reading as agent_reading
 from a2a_iac.kinds.agent.spec import Agent
 from a2a_iac.kinds.agent.tables import AGENT
@@ -84,7 +84,7 @@ def admits(live: Snapshot, record: Record) -> Access:
 
 
 def switches(live: Snapshot, record: Record) -> list[Switch]:
-    obstacle = "" if in_effect(live, record, t.ACL_KIND) else "it has no active ACL"
+    obstacle = unguarded(live, record, t.ACL_KIND)
     found = overrides(live, record)
     if not found and t.OVERRIDE not in live.gaps:
         # The platform makes no such row, and the workflow may run without one.

@@ -1,10 +1,12 @@
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PlainValidator, TypeAdapter, model_validator
+from pydantic import ConfigDict, Field, PlainValidator, TypeAdapter, model_validator
 
 from a2a_iac.kit.markers import Column, Link, Unique
 from a2a_iac.kit.spec import Entry, Environments, Model
 from a2a_iac.kit.values import Flag, Many, Mistake, Name, Text, one_of
+
+_NAME = TypeAdapter[str](Name, config=ConfigDict(defer_build=True))
 
 
 class Member(Model):
@@ -19,7 +21,7 @@ class Member(Model):
 def _key_or_member(value: Any) -> str | Member:
     if isinstance(value, dict | Member):
         return Member.model_validate(value)
-    return TypeAdapter[str](Name).validate_python(value)
+    return _NAME.validate_python(value)
 
 
 KeyOrMember = Annotated[str | Member, PlainValidator(_key_or_member, json_schema_input_type=str | Member)]
